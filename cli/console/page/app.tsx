@@ -1,28 +1,15 @@
 import { render } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect } from 'preact/hooks';
 import { call, takeToken, usePolled } from './client.ts';
-import { linkTo, Problem } from './parts.tsx';
+import { Problem } from './parts.tsx';
 import { Queue } from './queue.tsx';
+import { linkTo, routeOf, useHash } from './route.ts';
 import { RunPage } from './run.tsx';
 import { TrendsPage } from './trends.tsx';
 import './styles/base.css';
 import './styles/layout.css';
 import './styles/run.css';
 import './styles/charts.css';
-
-function useHash(): string {
-  const [hash, setHash] = useState(location.hash);
-  useEffect(() => {
-    function changed() {
-      takeToken();
-      setHash(location.hash);
-      scrollTo(0, 0);
-    }
-    addEventListener('hashchange', changed);
-    return () => removeEventListener('hashchange', changed);
-  }, []);
-  return hash;
-}
 
 function App() {
   const hash = useHash();
@@ -34,11 +21,12 @@ function App() {
   const holds = workspaces.flatMap((status) => status.holds).sort((a, b) => a.at - b.at);
   const unrepaired = workspaces.flatMap((status) => status.unrepaired).sort((a, b) => b.at - a.at);
   const now = workspaces[0]?.at;
-  const [, workspace, runId] = /^#\/runs\/([\w-]+)\/(\d+)$/.exec(hash) ?? [];
-  const onTrends = hash === '#/trends';
+  const route = routeOf(hash);
+  const onTrends = route.page === 'trends';
+  useEffect(() => scrollTo(0, 0), [hash]);
 
   // The oldest hold opens by itself, and gets its own address so that it stays open once it has been answered.
-  const oldest = !runId && !onTrends && holds[0] ? linkTo(holds[0]) : undefined;
+  const oldest = route.page === 'holds' && holds[0] ? linkTo(holds[0]) : undefined;
   useEffect(() => {
     if (oldest) location.replace(oldest);
   }, [oldest]);
@@ -85,10 +73,10 @@ function App() {
             />
           )}
           <main tabIndex={-1}>
-            {onTrends ? (
-              <TrendsPage />
-            ) : workspace && runId ? (
-              <RunPage key={hash} run={{ workspace, runId }} now={now} onChange={overview.refresh} />
+            {route.page === 'trends' ? (
+              <TrendsPage query={route.query} />
+            ) : route.page === 'run' ? (
+              <RunPage key={hash} run={route.run} now={now} onChange={overview.refresh} />
             ) : (
               <p class="empty">
                 {unrepaired.length > 0 ? 'No run is held, but those listed need a look.' : 'Nothing waits for you.'}{' '}
@@ -103,4 +91,5 @@ function App() {
 }
 
 takeToken();
+addEventListener('hashchange', takeToken);
 render(<App />, document.body);

@@ -1,6 +1,5 @@
 import type { ComponentChildren, RenderableProps } from 'preact';
 import type { OutcomeKind } from '../../../shared/model/outcome.ts';
-import type { RunRef } from '../../../shared/model/runs/ids.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'quiet';
 
@@ -19,7 +18,6 @@ const OUTCOME_TONES: Record<OutcomeKind, Tone> = {
   unverified: 'bad',
 };
 
-export const linkTo = ({ workspace, runId }: RunRef): string => `#/runs/${workspace}/${runId}`;
 export const shortDay = (at: number): string =>
   new Date(at).toLocaleDateString('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 

@@ -1,7 +1,8 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { WorkspaceStatus } from '../../../shared/api/operations/status.ts';
 import { count, span } from '../../../shared/text/phrases.ts';
-import { Badge, linkTo } from './parts.tsx';
+import { Badge } from './parts.tsx';
+import { linkTo } from './route.ts';
 
 interface Props {
   holds: WorkspaceStatus['holds'];

@@ -5,7 +5,8 @@ import { count, span } from '../../../shared/text/phrases.ts';
 import { Answers } from './answers.tsx';
 import { call, usePolled, type Answer } from './client.ts';
 import { Changes, Events, Policy, Reasons, Requests } from './evidence.tsx';
-import { Badge, Choice, linkTo, Loading, OutcomeBadge, Panel, Problem } from './parts.tsx';
+import { Badge, Choice, Loading, OutcomeBadge, Panel, Problem } from './parts.tsx';
+import { linkTo } from './route.ts';
 import { Tasks } from './tasks.tsx';
 
 type Reading = Answer<'pulse'> & { details: Answer<'show'> };

@@ -1,8 +1,8 @@
-import { useState } from 'preact/hooks';
 import type { Fate, Tally, Trends } from '../../../shared/api/records/trends.ts';
 import { dayAndTime } from '../../../shared/api/records/wording.ts';
 import { call, usePolled } from './client.ts';
-import { Choice, linkTo, Loading, OutcomeBadge, Panel, Problem, shortDay, Table } from './parts.tsx';
+import { Choice, Loading, OutcomeBadge, Panel, Problem, shortDay, Table } from './parts.tsx';
+import { linkTo, linkToTrends } from './route.ts';
 
 const FATES: [Fate, string][] = [
   ['healed', 'Repaired, never held'],
@@ -17,8 +17,8 @@ const wordsOf = (tally: Tally) =>
     .map(([fate, name]) => `${name}: ${tally[fate]}`)
     .join('. ') || 'No failures';
 
-export function TrendsPage() {
-  const [days, setDays] = useState(14);
+export function TrendsPage({ query }: { query: Record<string, string> }) {
+  const days = Number(query.days) || 14;
   return (
     <>
       <header class="heading">
@@ -27,7 +27,7 @@ export function TrendsPage() {
           label="Period"
           options={[7, 14, 30, 90].map((count) => [count, `${count} days`])}
           value={days}
-          onChange={setDays}
+          onChange={(chosen) => (location.hash = linkToTrends({ ...query, days: chosen }))}
         />
       </header>
       <Period key={days} days={days} />
