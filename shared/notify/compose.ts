@@ -18,6 +18,7 @@ import { count, list, moment } from '../text/phrases.ts';
 import { describeWithdrawal, TOLD_ONLY, WITHDRAWAL_ADVICE } from '../text/withdrawal-wording.ts';
 import { indent, inert, inertLine, type Message } from './message.ts';
 import { nextSteps } from './next-steps.ts';
+import { offerOf } from './offer.ts';
 
 /** What a message has to know of the stack that sends it. */
 export interface Sender {
@@ -99,6 +100,7 @@ function outcomeMessage(sender: Sender, notice: OutcomeNotice): Message {
       ...(answerable && outcome.expiresAt ? [`The hold expires at ${moment(outcome.expiresAt)}.`] : []),
       step('To see the whole record', command(sender, `show ${runId}`, workspace)),
     ],
+    offer: answerable ? offerOf(notice, outcome, canRollBack) : undefined,
   };
 }
 

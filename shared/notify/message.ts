@@ -1,5 +1,6 @@
 import { oneLine, plainText } from '../text/plain.ts';
 import { maskSecrets } from '../text/secrets.ts';
+import type { Offer } from './offer.ts';
 
 /** What a person is told, before it is laid out for e-mail or Slack. */
 export interface Message {
@@ -9,6 +10,8 @@ export interface Message {
   link?: string;
   /** Paragraphs that are never left out. */
   actions: string[];
+  /** Present if it is about a hold. `actions` has the same answers as commands. */
+  offer?: Offer;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { needsPerson } from '../../shared/model/advice.ts';
 import { compose } from '../../shared/notify/compose.ts';
-import { slackPayload } from '../../shared/notify/adapters/slack.ts';
+import { slackPayload } from '../../shared/notify/slack/layout.ts';
 import { snsText } from '../../shared/notify/adapters/sns.ts';
 import { followedRun } from '../support/followed-run.ts';
 import { notice, notifier, SENDER } from '../support/notices.ts';

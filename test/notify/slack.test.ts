@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { alarmHandler } from '../../functions/alarm.ts';
 import { compose } from '../../shared/notify/compose.ts';
-import { slackPayload } from '../../shared/notify/adapters/slack.ts';
+import { slackPayload } from '../../shared/notify/slack/layout.ts';
 import { systemClock as clock } from '../../shared/util/clock.ts';
 import { alarmEvent, notice, notifier, SENDER, slackAt } from '../support/notices.ts';
 import { serve } from '../support/scripted-databricks.ts';

@@ -9,6 +9,8 @@ export interface Fix {
   advice: string;
 }
 
+export const REMEMBER_ADVICE = 'To vouch for this code until it changes, approve with `--remember`.';
+
 /** Code that could not be fetched has no line to comment on. */
 const hasLine = ({ at, noStatement }: Effect) => at.text !== '' && !noStatement;
 
@@ -47,10 +49,7 @@ export function fixesFor(effect: Effect, key: string, { digest, refused }: Shown
         hasLine(effect) &&
         `${whenHarmless(effect)}, put the comment \`tuckpoint: repeatable\` on that line.`,
     ],
-    [
-      'remember',
-      canBeRemembered(effect) && digest && 'To vouch for this code until it changes, approve with `--remember`.',
-    ],
+    ['remember', canBeRemembered(effect) && digest && REMEMBER_ADVICE],
     [
       'writes',
       kind === 'unknown' && !operation && `If ${key} changes only Delta tables, list them under its \`writes:\`.`,

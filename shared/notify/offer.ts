@@ -1,0 +1,41 @@
+import { REMEMBER_ADVICE } from '../decide/code/fixes.ts';
+import type { Outcome } from '../model/outcome.ts';
+import type { RunRef } from '../model/runs/ids.ts';
+import { answersTo, riskOfApproving, summaryOf } from './next-steps.ts';
+
+export const ANSWER_NAMES = ['rollback', 'remedy', 'approve', 'remember', 'reject'] as const;
+export type AnswerName = (typeof ANSWER_NAMES)[number];
+
+export interface Answer {
+  name: AnswerName;
+  /** As in the message's commands, such as "To leave it failed". */
+  purpose: string;
+  /** Whether it accepts harm to a table. */
+  risky: boolean;
+}
+
+/** What can be answered, for a receiver that has buttons. */
+export interface Offer extends RunRef {
+  hold: string;
+  /** The safest comes first. */
+  answers: Answer[];
+}
+
+const offersRemembering = ({ reasons }: Outcome) =>
+  reasons.some(
+    ({ code, effect, message }) =>
+      effect === 'hold' && (code === 'not-declared' || code === 'outside-effect') && message.includes(REMEMBER_ADVICE),
+  );
+
+/** The answers that a stack carries out itself. A rollback with a person's own credentials is not one. */
+export function offerOf({ workspace, runId }: RunRef, hold: Outcome, allowsRollback: boolean): Offer {
+  const summary = summaryOf(hold, allowsRollback);
+  const risky = riskOfApproving(summary.codes) !== undefined;
+  const answers = answersTo(summary).flatMap(({ name, verb, purpose }): Answer[] => {
+    if (name === 'undo' || verb === 'rollback') return [];
+    const answer = { name, purpose, risky: risky && (name === 'approve' || name === 'remedy') };
+    if (name !== 'approve' || !offersRemembering(hold)) return [answer];
+    return [answer, { name: 'remember', purpose: `${purpose}, and vouch for the quoted code until it changes`, risky }];
+  });
+  return { workspace, runId, hold: hold.id, answers };
+}
