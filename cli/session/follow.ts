@@ -1,4 +1,4 @@
-import type { RunStatus } from '../../shared/api/operations/run-status.ts';
+import { successorOf, type RunStatus } from '../../shared/api/operations/run-status.ts';
 import type { RunEvent } from '../../shared/model/events.ts';
 import type { Outcome } from '../../shared/model/outcome.ts';
 import type { RunRef } from '../../shared/model/runs/ids.ts';
@@ -83,9 +83,9 @@ export function follow(invocation: Invocation, started: RunStatus): Promise<Sett
       setCurrentRun(invocation, runStatus);
       if (events.some(({ type }) => type === 'sent')) invocation.choices = undefined;
       if (status === 'settled' && outcome) {
-        const goesOn = outcome.kind === 'restarted' || outcome.reasons[0]?.code === 'left-to-child';
-        if (!goesOn || !outcome.successorId) return { result: { ...runStatus, outcome } };
-        invocation.run = { ...run, runId: outcome.successorId, repairs: runStatus.repairs };
+        const successorId = successorOf(outcome);
+        if (!successorId) return { result: { ...runStatus, outcome } };
+        invocation.run = { ...run, runId: successorId, repairs: runStatus.repairs };
         return { waitMs: 0 };
       }
       // A decision that is the same as the last adds nothing to the timeline.

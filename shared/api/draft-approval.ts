@@ -9,7 +9,7 @@ import { roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
 import { HOUR } from '../util/clock.ts';
 import { Conflict } from '../util/errors.ts';
 import { hasChoices } from './choices.ts';
-import { bindingReasons, notHeld, openHold, refuseOtherHold } from './hold.ts';
+import { bindingReasons, notHeld, openHold, refuseOtherHold, whoAnswered } from './hold.ts';
 import type { ApprovalRequest } from './operations/approve.ts';
 
 interface Context {
@@ -29,14 +29,14 @@ export function draftApproval(request: ApprovalRequest, { loaded, record, by, al
   if (!Array.isArray(stop)) {
     const advice = stop.reason.code === 'cancelled' ? ' To repair it all the same, add --cancelled.' : '';
     throw new Conflict(
-      `There is nothing to ${request.waive === false ? 'repair' : 'approve'}. ${stop.reason.message}${advice}`,
+      `There is nothing to ${request.waive === false ? 'repair' : 'approve'}. ${stop.reason.message}${whoAnswered(record)}${advice}`,
     );
   }
   if (policy.mode === 'observe')
     throw new Conflict(`The job is in observe mode by ${policy.modeSource}, so nothing is sent.`);
 
   const hold = openHold(record, now);
-  const seen = request.waive === false ? [] : reasonsSeen(run.id, request, hold, failure);
+  const seen = request.waive === false ? [] : reasonsSeen(record, request, hold, failure);
   const reopens = hasChoices(request.choices ?? {}) || recorded.rejection?.failure === failure;
   if (!hold && (!reopens || request.hold || request.rollback)) throw notHeld(run.id, record);
 
@@ -80,11 +80,17 @@ function refuseSkippedWriter({ policy, progress }: LoadedRun, rerun: readonly Ta
   );
 }
 
-function reasonsSeen(runId: string, request: ApprovalRequest, hold: Outcome | undefined, failure: string): Reason[] {
-  if (!hold) return [];
+function reasonsSeen(
+  record: RunRecord | undefined,
+  request: ApprovalRequest,
+  hold: Outcome | undefined,
+  failure: string,
+): Reason[] {
+  if (!record || !hold) return [];
+  const { runId } = record;
   if (hold.failure !== failure)
     throw new Conflict(`The run has been repaired since it was held. \`tuckpoint repair ${runId}\` checks it afresh.`);
-  refuseOtherHold(hold, request.hold);
+  refuseOtherHold(hold, request.hold, record);
   return bindingReasons(hold);
 }
 

@@ -1,4 +1,5 @@
 import type { Callable } from './operation.ts';
+import { answerHolds } from './operations/answer-holds.ts';
 import { approve } from './operations/approve.ts';
 import { audit } from './operations/audit.ts';
 import { cancel } from './operations/cancel.ts';
@@ -8,12 +9,14 @@ import { launch } from './operations/launch.ts';
 import { pause } from './operations/pause.ts';
 import { plan } from './operations/plan.ts';
 import { policy } from './operations/policy.ts';
+import { previewAnswers } from './operations/preview-answers.ts';
 import { reject } from './operations/reject.ts';
 import { remembered } from './operations/remembered.ts';
 import { repair } from './operations/repair.ts';
 import { resume } from './operations/resume.ts';
 import { revoke } from './operations/revoke.ts';
 import { rollback } from './operations/rollback.ts';
+import { runOutcomes } from './operations/run-outcomes.ts';
 import { runStatus } from './operations/run-status.ts';
 import { show } from './operations/show.ts';
 import { status } from './operations/status.ts';
@@ -33,6 +36,9 @@ export const OPERATIONS = {
   approve,
   catchUp,
   reject,
+  previewAnswers,
+  answerHolds,
+  runOutcomes,
   rollback,
   launch,
   watch,

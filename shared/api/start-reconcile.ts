@@ -1,10 +1,13 @@
+import type { LoadedRun } from '../decide/facts.ts';
+import { stillGoing, succeeded } from '../decide/prechecks.ts';
 import { readJobRun } from '../evidence/load.ts';
 import type { RunEvent } from '../model/events.ts';
-import type { RecordChanges } from '../model/run-record.ts';
+import type { RecordChanges, RunRecord } from '../model/run-record.ts';
 import type { RunRef } from '../model/runs/ids.ts';
-import { takeLease } from '../reconcile/lease.ts';
+import { takeLease, triggerReconcile } from '../reconcile/lease.ts';
 import { findWorkspace, type Services } from '../services.ts';
-import { overtaken } from './hold.ts';
+import { Conflict } from '../util/errors.ts';
+import { openHold, overtaken } from './hold.ts';
 import { readRunStatus, type RunStatus } from './operations/run-status.ts';
 
 /** The job run itself, where `run` may be one of its tasks'. */
@@ -23,8 +26,27 @@ export async function startReconcile(
 ): Promise<RunStatus> {
   const before = await readRunStatus(services, run);
   const lease = await takeLease(services, run, { ...changes, named: true }, seenLease);
-  if (!lease) throw overtaken(run);
+  if (!lease) throw await whoOvertook(services, run);
   if (event) await services.ledger.addEvent(run, event);
   await services.executions.start({ ...run, lease });
   return { ...before, status: 'following', outcome: undefined, events: [] };
+}
+
+export const whoOvertook = async ({ ledger }: Services, run: RunRef): Promise<Conflict> =>
+  overtaken(run, await ledger.record(run));
+
+/** Refuses an answer to a hold whose run has since succeeded. A reconcile then checks the tables, and gives the outcome. */
+export async function endHoldIfSucceeded(
+  services: Services,
+  record: RunRecord | undefined,
+  loaded: LoadedRun,
+  verb: 'approve' | 'reject',
+): Promise<void> {
+  const success = openHold(record, loaded.now) && !stillGoing(loaded) && succeeded(loaded);
+  if (!record || !success) return;
+  await triggerReconcile(services, record, {}, record.lease);
+  throw new Conflict(
+    `There is nothing to ${verb}. ${success.message} Someone repaired it while it was held, so the hold has ended. ` +
+      `\`tuckpoint show ${record.runId}\` says what the check of its tables found.`,
+  );
 }

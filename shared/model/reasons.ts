@@ -57,6 +57,8 @@ export const reasonSchema = z.object({
   effect: z.enum(['wait', 'hold', 'leave', 'note']),
   /** Changes when the evidence does. An approval lists the keys of the reasons that the person saw. */
   key: z.string(),
+  /** Of a `permanent-failure`: the rule that matched its error. */
+  rule: z.string().optional(),
   /** Only a `partial-write` can offer one. */
   rollback: rollbackOfferSchema.optional(),
   /** The line that decided it, as plain text with secrets masked. */
@@ -118,8 +120,9 @@ function fold(groups: readonly Reason[][], room: number): Reason[] {
     const rest = group.slice(room);
     // A rollback needs every one of its offers.
     if (rest.length < 2 || (room > 1 && group.every(({ rollback }) => rollback))) return group;
-    const { effect, code } = rest[0]!;
+    const { effect, code, rule } = rest[0]!;
     const keys = rest.map(({ key }) => key);
-    return [...group.slice(0, room), reason(effect)(code, `And ${rest.length} more of the same kind.`, keys)];
+    const folded = reason(effect)(code, `And ${rest.length} more of the same kind.`, keys);
+    return [...group.slice(0, room), rule && rest.every((one) => one.rule === rule) ? { ...folded, rule } : folded];
   });
 }

@@ -118,13 +118,37 @@ describe('by default', () => {
     expect(text(AccessLogSettings.DestinationArn)).toBe('<RepairsAccessLogs.Arn>');
   });
 
-  const reading = ['workspaces', 'policy', 'runStatus', 'plan', 'watch', 'status', 'show', 'history', 'remembered'];
+  const reading = [
+    'workspaces',
+    'policy',
+    'runStatus',
+    'plan',
+    'watch',
+    'status',
+    'show',
+    'history',
+    'remembered',
+    'previewAnswers',
+    'runOutcomes',
+  ];
   test.each([
     ['grantRead', reading],
     ['grantRepair', [...reading, 'repair']],
     [
       'grantApprove',
-      [...reading, 'repair', 'approve', 'catchUp', 'reject', 'rollback', 'pause', 'resume', 'revoke', 'audit'],
+      [
+        ...reading,
+        'repair',
+        'approve',
+        'catchUp',
+        'reject',
+        'answerHolds',
+        'rollback',
+        'pause',
+        'resume',
+        'revoke',
+        'audit',
+      ],
     ],
     ['grantLaunch', [...reading, 'repair', 'launch', 'cancel']],
   ])('%s opens %j and no other route', (role, expected) => {

@@ -88,9 +88,32 @@ const request = (userArn, route) => ({
 });
 
 describe('the handler', () => {
-  const read = ['workspaces', 'policy', 'runStatus', 'plan', 'watch', 'status', 'show', 'history', 'remembered'];
+  const read = [
+    'workspaces',
+    'policy',
+    'runStatus',
+    'plan',
+    'watch',
+    'status',
+    'show',
+    'history',
+    'remembered',
+    'previewAnswers',
+    'runOutcomes',
+  ];
   const repair = [...read, 'repair'];
-  const approve = [...repair, 'approve', 'catchUp', 'reject', 'rollback', 'pause', 'resume', 'revoke', 'audit'];
+  const approve = [
+    ...repair,
+    'approve',
+    'catchUp',
+    'reject',
+    'answerHolds',
+    'rollback',
+    'pause',
+    'resume',
+    'revoke',
+    'audit',
+  ];
   const launch = [...repair, 'launch', 'cancel'];
 
   test.each([

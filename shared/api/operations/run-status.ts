@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { eventSchema } from '../../model/events.ts';
-import { outcomeSchema } from '../../model/outcome.ts';
+import { outcomeSchema, type Outcome } from '../../model/outcome.ts';
 import { isIn, type RunRecord } from '../../model/run-record.ts';
 import { runHeadingSchema, type RunRef } from '../../model/runs/ids.ts';
 import { findWorkspace, type Services } from '../../services.ts';
@@ -54,9 +54,17 @@ export async function readRunStatus(
   // The record is read first, so that the events are never older than the status.
   const record = await ledger.record(run);
   const { events, cursor } = await ledger.events(run, after);
-  const heading = headingOf(run, record);
-  if (!record?.queue && !record?.outcome) return { ...heading, status: 'unseen', events, cursor };
-  if (!isIn('following', record))
-    return { ...heading, status: 'settled', outcome: record.outcome, allowsRollback, events, cursor };
-  return { ...heading, status: (record.dueAt ?? 0) < clock.now() ? 'stalled' : 'following', events, cursor };
+  const status = statusOf(record, clock.now());
+  const settled = status === 'settled' && { outcome: record!.outcome, allowsRollback };
+  return { ...headingOf(run, record), status, ...settled, events, cursor };
 }
+
+export function statusOf(record: RunRecord | undefined, now: number): RunStatus['status'] {
+  if (!record?.queue && !record?.outcome) return 'unseen';
+  if (!isIn('following', record)) return 'settled';
+  return (record.dueAt ?? 0) < now ? 'stalled' : 'following';
+}
+
+/** The run whose outcome is to be followed in this one's place, if any. */
+export const successorOf = ({ kind, reasons, successorId }: Outcome): string | undefined =>
+  kind === 'restarted' || reasons[0]?.code === 'left-to-child' ? successorId : undefined;

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { readBrakes, readPauses } from '../../ledger/limits.ts';
 import { readUnrepaired } from '../../ledger/unrepaired.ts';
 import { adviceInList, findingOf } from '../../model/advice.ts';
+import { causeOf, groupByCause, holdGroupSchema } from '../../model/hold-cause.ts';
 import { longRunSchema } from '../../model/notice.ts';
 import { outcomeRowSchema } from '../../model/outcome-row.ts';
 import { outcomeKindSchema } from '../../model/outcome.ts';
@@ -31,12 +32,16 @@ const statusSchema = z.object({
       expiresAt: z.number().optional(),
       codes: z.array(z.string()),
       message: z.string(),
+      /** Names its group. A stack of an earlier release does not say. */
+      cause: z.string().optional(),
       /** Whether a rollback is offered, and whether `approve` may run it. */
       offersRollback: z.boolean().optional(),
       canRollBack: z.boolean(),
       offersRemedy: z.boolean().optional(),
     }),
   ),
+  /** The listed holds by cause, the largest group first. */
+  groups: z.array(holdGroupSchema).default([]),
   /** More than `holds` lists, when there are very many. */
   holdCount: z.number(),
   /** Outcomes of the last three days that need a person and are not holds, newest first. Repeats are one entry. */
@@ -90,21 +95,25 @@ export async function readStatus({ services }: OperationContext, workspace: stri
   // The index does not know a run's job, so one job's holds are found only by reading them all.
   const listed = [...held.keys()].slice(0, jobId === undefined ? MAX_HOLDS : undefined);
   const records = await pMap(listed, (runId) => ledger.record({ workspace, runId }), { concurrency: 32 });
-  const holds = records.flatMap((record) => {
+  const found = records.flatMap((record) => {
     const hold = openHold(record, now);
     if (!record || !hold) return [];
     const heading = headingOf(record, record);
     if (jobId !== undefined && heading.jobId !== jobId) return [];
     const { kind: outcome, at, expiresAt, reasons } = hold;
     const message = headline(reasons[0]?.message);
-    return [{ ...heading, outcome, at, expiresAt, message, ...summaryOf(hold, allowsRollback) }];
+    const why = causeOf(hold);
+    const shown = { ...heading, outcome, at, expiresAt, message, cause: why.cause, ...summaryOf(hold, allowsRollback) };
+    return [{ shown, why }];
   });
+  const holds = found.sort((a, b) => a.shown.at - b.shown.at).slice(0, MAX_HOLDS);
   const stalled = [...following].filter(([, dueAt]) => dueAt < now);
   return {
     workspace,
     at: now,
-    holds: holds.sort((a, b) => a.at - b.at).slice(0, MAX_HOLDS),
-    holdCount: holds.length + held.size - listed.length,
+    holds: holds.map(({ shown }) => shown),
+    groups: groupByCause(holds.map(({ shown, why }) => ({ ...shown, ...why }))),
+    holdCount: found.length + held.size - listed.length,
     ...unrepaired,
     longRuns: [...(cursor?.long ?? [])].flatMap(([runId, { told }]) => (told ? [{ runId, ...told }] : [])),
     followingCount: following.size,

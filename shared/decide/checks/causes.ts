@@ -39,7 +39,7 @@ function describeFailure({ where, cause, repeated, unread }: Failure): Reason {
     return note('transient-failure', `${where} failed for a passing reason (rule ${rule}): ${error}`);
   if (kind === 'permanent') {
     const message = `${where} failed in a way that would happen again (rule ${rule}): ${error}`;
-    return hold('permanent-failure', message, evidence);
+    return { ...hold('permanent-failure', message, evidence), rule };
   }
   // The state message is usually generic, so without the output a bug would pass for an unrecognised error.
   // Which tasks come last varies from one decision to the next, so they share one reason that an approval can cover.

@@ -1,0 +1,101 @@
+import pMap from 'p-map';
+import { readViews } from '../../ledger/archive.ts';
+import { readBacklogEntries } from '../../ledger/backlog.ts';
+import type { Ledger } from '../../ledger/ledger.ts';
+import { isOlder } from '../../model/backlog.ts';
+import { bindingReasons, causeOf, causeOfReason, riskOfWaiving } from '../../model/hold-cause.ts';
+import type { Outcome } from '../../model/outcome.ts';
+import { isIn, type RunRecord } from '../../model/run-record.ts';
+import { findWorkspace } from '../../services.ts';
+import { list } from '../../text/phrases.ts';
+import { oneLine } from '../../text/plain.ts';
+import { memoize } from '../../util/memoize.ts';
+import { notHeld, openHold } from '../hold.ts';
+import type { OperationContext } from '../operation.ts';
+import { MAX_PREVIEWED, type Preview, type Selection } from '../operations/preview-answers.ts';
+import { headingOf } from '../operations/run-status.ts';
+import { firstLine, furtherReasons, isNamed } from './further.ts';
+
+const CONCURRENCY = 32;
+const MAX_TASKS = 8;
+
+interface Held {
+  record: RunRecord;
+  hold: Outcome;
+}
+
+export async function preview({ services }: OperationContext, workspace: string, selection: Selection) {
+  const { ledger, clock, workspaces } = services;
+  const { runIds, jobId, causes } = selection;
+  findWorkspace(workspaces, workspace);
+  const now = clock.now();
+  const queued = async (queue: 'held' | 'following') => [...(await ledger.queue(queue, workspace)).keys()];
+  const ids = [...new Set(runIds ?? (await Promise.all([queued('held'), queued('following')])).flat())];
+  const records = await pMap(ids, (runId) => ledger.record({ workspace, runId }), { concurrency: CONCURRENCY });
+
+  const shown: Preview = { toAnswer: [], stillHeld: [], passedOver: [], omitted: 0, underWay: [], otherCauses: [] };
+  const matching: Held[] = [];
+  const isOfJob = (record: RunRecord) => jobId === undefined || headingOf(record, record).jobId === jobId;
+  const isOfCause = (hold: Outcome) => !causes || bindingReasons(hold).some((reason) => isNamed(reason, causes));
+  for (const [index, runId] of ids.entries()) {
+    const record = records[index];
+    const hold = openHold(record, now);
+    const passOver = (why: string) => runIds && shown.passedOver.push({ runId, why });
+    if (record && !isOfJob(record)) passOver(`It is not a run of job ${jobId}.`);
+    else if (record && hold && isOfCause(hold)) matching.push({ record, hold });
+    else if (hold) {
+      shown.otherCauses.push(causeOf(hold).cause);
+      passOver(`It is held for ${causeOf(hold).cause}, and not for ${list(causes!)}.`);
+    } else if (selection.answer === 'approve' && record && isUnderWay(record) && isOfCause(record.outcome!))
+      shown.underWay.push(runId);
+    else passOver(notHeld(runId, record).message);
+  }
+
+  const answerable: Held[] = [];
+  for (const one of matching.sort((a, b) => a.hold.at - b.hold.at)) {
+    const further = furtherReasons(selection, one.record, one.hold);
+    if (further) shown.stillHeld.push({ ...previewed(one), ...further });
+    else answerable.push(one);
+  }
+  const toAnswer = (await describe(ledger, workspace, answerable, now)).slice(0, MAX_PREVIEWED);
+  const stillHeld = shown.stillHeld.slice(0, MAX_PREVIEWED);
+  const omitted = matching.length - toAnswer.length - stillHeld.length;
+  return { ...shown, toAnswer, stillHeld, omitted, otherCauses: [...new Set(shown.otherCauses)] };
+}
+
+/** While a run is followed, its record still has the hold that was approved. */
+const isUnderWay = (record: RunRecord) =>
+  isIn('following', record) && record.outcome !== undefined && record.approval?.failure === record.outcome.failure;
+
+const previewed = ({ record, hold }: Held) => ({
+  ...headingOf(record, record),
+  hold: hold.id,
+  cause: causeOf(hold).cause,
+});
+
+/** In the order in which the runs began. A new run of a one-task job has the place of the run that it replaces. */
+async function describe(ledger: Ledger, workspace: string, holds: Held[], now: number): Promise<Preview['toAnswer']> {
+  const backlogOf = memoize((jobId: string) => readBacklogEntries(ledger.table, { workspace, jobId }, now));
+  const read = async (one: Held) => {
+    const { record, hold } = one;
+    const heading = previewed(one);
+    const [views, backlog] = await Promise.all([
+      readViews(ledger.table, record),
+      heading.jobId ? backlogOf(heading.jobId) : [],
+    ]);
+    const view = views.findLast(({ failure }) => failure === hold.failure);
+    const tasks = view?.tasks.filter(({ rerun }) => rerun).map(({ key }) => oneLine(key, 100));
+    const reasons = [...Map.groupBy(bindingReasons(hold), causeOfReason)].map(([cause, [reason]]) => ({
+      cause,
+      message: firstLine(reason!),
+      risk: riskOfWaiving(reason!),
+    }));
+    const place = backlog.find(({ runId }) => runId === record.runId) ?? {
+      firstRunId: record.runId,
+      startedAt: view?.startedAt ?? hold.at,
+    };
+    return { place, shown: { ...heading, tasks: tasks?.slice(0, MAX_TASKS), taskCount: tasks?.length, reasons } };
+  };
+  const all = await pMap(holds, read, { concurrency: CONCURRENCY });
+  return all.sort((a, b) => (isOlder(a.place, b.place) ? -1 : 1)).map(({ shown }) => shown);
+}

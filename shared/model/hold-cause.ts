@@ -1,0 +1,143 @@
+import * as z from 'zod';
+import { headline } from '../text/phrases.ts';
+import type { Outcome } from './outcome.ts';
+import type { Reason, ReasonCode } from './reasons.ts';
+
+// What a hold is for, which holds belong together, and which reasons one answer to many holds may waive.
+
+/** A rule's name or a reason's code. */
+export const causeSchema = z.string().trim().min(1).max(100);
+
+/** Version 0.1.0 stored the rule only in the message. */
+const RULE_IN_MESSAGE = / failed in a way that would happen again \(rule (.+?)\): /;
+
+/** The rule that called the error permanent, such as `permission`, or else the reason's code. */
+export const causeOfReason = ({ code, rule, message }: Reason): string =>
+  rule ?? (code === 'permanent-failure' ? RULE_IN_MESSAGE.exec(message)?.[1] : undefined) ?? code;
+
+export const bindingReasons = ({ reasons }: Pick<Outcome, 'reasons'>) =>
+  reasons.filter(({ effect }) => effect === 'hold');
+
+const ERRORS = new Set<ReasonCode>(['permanent-failure', 'repeated-failure', 'input-missing']);
+
+/** These doubt only that a rerun would succeed, or ask for a person's word. */
+const HARMLESS = new Set<ReasonCode>([
+  ...ERRORS,
+  'budget-spent',
+  'daily-cap',
+  'mode-ask',
+  'older-run-failed',
+  'repair-refused',
+  'not-sent',
+]);
+
+/** A person can know the answer to these for many runs, but has to name them. Each has what waiving it accepts. */
+const RISKS: Partial<Record<ReasonCode, string>> = {
+  'not-declared': 'repeats whatever the unknown code did, and may write rows twice',
+  'outside-effect': 'repeats the outside effect',
+  'job-changed': 'runs the job as it is now',
+  'edits-unknown': 'runs the job as it is now',
+  'newer-run': 'can put old data over new',
+  'day-turned': 'may load another day',
+  'single-task': 'starts a new run, as its caller may also do',
+  'task-cancelled': 'reruns what a person stopped',
+  'cluster-terminated': 'reruns what a person stopped',
+  'cause-unknown': 'reruns an error that nobody has read',
+  'watch-only': 'repairs a job that is only watched',
+};
+
+export const isHarmlessToWaive = ({ code }: Reason): boolean => HARMLESS.has(code);
+export const riskOfWaiving = ({ code }: Reason): string | undefined => RISKS[code];
+
+/** All the rest, such as a write that a rerun would repeat, take a look at the one run's evidence. So does a new code. */
+export const needsOwnApproval = (reason: Reason): boolean => !isHarmlessToWaive(reason) && !riskOfWaiving(reason);
+
+export const holdCauseSchema = z.object({
+  cause: z.string(),
+  /** The first line of the reason that it is named for. */
+  error: z.string(),
+  /** The causes of its other reasons, and those of them that are harmless to waive. */
+  further: z.array(z.string()),
+  harmless: z.array(z.string()),
+  /** It has a reason that no approval of many holds waives. */
+  needsOwnApproval: z.boolean(),
+});
+export type HoldCause = z.infer<typeof holdCauseSchema>;
+
+/** The error, if that holds the run, since it is what a person fixes. Otherwise the reason that settled the verdict. */
+export function causeOf(hold: Pick<Outcome, 'reasons'>): HoldCause {
+  const reasons = bindingReasons(hold);
+  const main = reasons.find(({ code }) => ERRORS.has(code)) ?? reasons[0];
+  const cause = main ? causeOfReason(main) : 'unknown';
+  const others = (some: Reason[]) => [...new Set(some.map(causeOfReason))].filter((other) => other !== cause);
+  return {
+    cause,
+    error: headline(main?.message),
+    further: others(reasons),
+    harmless: others(reasons.filter(isHarmlessToWaive)),
+    needsOwnApproval: reasons.some(needsOwnApproval),
+  };
+}
+
+export const holdGroupSchema = z.object({
+  cause: z.string(),
+  /** In the order of their holds, oldest first. */
+  runIds: z.array(z.string()),
+  /** The job with the most holds comes first. */
+  jobs: z.array(z.object({ jobId: z.string().optional(), jobName: z.string().optional(), runs: z.number() })),
+  /** When the oldest was held, and when the first expires. */
+  since: z.number(),
+  expiresAt: z.number().optional(),
+  /** The oldest one's error. */
+  example: z.string(),
+  /** What one answer has to name: the cause, and any harmless reason that every hold shares, such as `mode-ask`. */
+  causes: z.array(z.string()),
+  /** The holds that have other reasons than those, and so stay held. */
+  further: z.array(z.object({ cause: z.string(), runIds: z.array(z.string()) })),
+  /** How many holds an approval of `causes` answers. */
+  approvable: z.number(),
+});
+export type HoldGroup = z.infer<typeof holdGroupSchema>;
+
+export interface GroupedHold extends HoldCause {
+  runId: string;
+  jobId?: string;
+  jobName?: string;
+  at: number;
+  expiresAt?: number;
+}
+
+/** Fewer holds of one cause than this are shown one by one. */
+export const MANY_HOLDS = 3;
+
+/** One workspace's holds, each in exactly one group. The largest group comes first. */
+export function groupByCause(holds: readonly GroupedHold[]): HoldGroup[] {
+  const oldestFirst = holds.toSorted((a, b) => a.at - b.at);
+  return [...Map.groupBy(oldestFirst, ({ cause }) => cause).values()]
+    .map(groupOf)
+    .sort((a, b) => b.runIds.length - a.runIds.length);
+}
+
+function groupOf(holds: GroupedHold[]): HoldGroup {
+  const { cause, at, error, harmless } = holds[0]!;
+  const causes = [cause, ...harmless.filter((one) => holds.every((hold) => hold.harmless.includes(one)))];
+  const furtherOf = (hold: GroupedHold) => hold.further.filter((one) => !causes.includes(one));
+  const further = holds.flatMap((hold) => furtherOf(hold).map((one) => ({ cause: one, runId: hold.runId })));
+  const expiries = holds.flatMap(({ expiresAt }) => expiresAt ?? []);
+  return {
+    cause,
+    runIds: holds.map(({ runId }) => runId),
+    jobs: [...Map.groupBy(holds, ({ jobId }) => jobId)]
+      .map(([jobId, runs]) => ({ jobId, jobName: runs.at(-1)!.jobName, runs: runs.length }))
+      .sort((a, b) => b.runs - a.runs),
+    since: at,
+    expiresAt: expiries.length > 0 ? Math.min(...expiries) : undefined,
+    example: error,
+    causes,
+    further: [...Map.groupBy(further, (one) => one.cause)].map(([other, all]) => ({
+      cause: other,
+      runIds: all.map(({ runId }) => runId),
+    })),
+    approvable: holds.filter((hold) => !hold.needsOwnApproval && furtherOf(hold).length === 0).length,
+  };
+}
