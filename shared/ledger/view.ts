@@ -20,11 +20,14 @@ export const runViewSchema = z.object({
       ending: z.enum(['succeeded', 'failed', 'blocked', 'skipped']).optional(),
       /** Whether it would be rerun. */
       rerun: z.boolean(),
+      /** An earlier release also counted the places that Databricks lists for a task that never started. */
       attemptCount: z.number(),
       /** The latest few, oldest first. */
       attempts: z.array(z.object({ id: z.string(), round: z.number(), ...span })),
       declaration: taskDeclarationSchema.optional(),
-      causes: z.array(z.object({ kind: z.string(), rule: z.string(), summary: z.string() })).optional(),
+      causes: z
+        .array(z.object({ kind: z.string(), rule: z.string(), summary: z.string(), detail: z.string().optional() }))
+        .optional(),
     }),
   ),
   /** Those since the tasks began. */
@@ -37,9 +40,13 @@ export const runViewSchema = z.object({
       rows: z.number().optional(),
       standing: z.enum(ATTRIBUTIONS),
       task: z.string().optional(),
+      /** The task run that made it, where that is known. */
+      attemptId: z.string().optional(),
     }),
   ),
   changes: z.array(z.object({ subject: z.string(), detail: z.string() })),
+  /** Those that a person could override, with secrets masked and long values cut. */
+  parameters: z.record(z.string(), z.string()).optional(),
   policy: settingsSchema.extend({ modeSource: z.string() }).strip(),
 });
 export type RunView = z.infer<typeof runViewSchema>;

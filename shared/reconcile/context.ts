@@ -1,6 +1,7 @@
 import type { Warehouse } from '../databricks/warehouse.ts';
 import type { Decision } from '../decide/decide.ts';
 import type { Facts, LoadedRun } from '../decide/facts.ts';
+import type { Audit } from '../decide/writes/audit.ts';
 import { withMissingRows } from '../decide/rollback/put-back.ts';
 import type { EvidenceReader } from '../evidence/reader.ts';
 import type { RunItems } from '../ledger/ledger.ts';
@@ -50,6 +51,8 @@ export interface DecidedContext extends LoadedContext {
   readonly decision: Decision;
   /** Absent if the decision is to wait or to repair. */
   readonly outcome?: OutcomeKind;
+  /** The histories that were checked after a success, which show what the repair itself wrote. */
+  readonly verifiedAudits?: readonly Audit[];
   /** The checks of a failed run's finished tasks are waiting for evidence. */
   readonly evidencePending?: boolean;
 }

@@ -1,13 +1,15 @@
 import { jobChanges } from '../decide/changes/job-changes.ts';
 import type { Facts } from '../decide/facts.ts';
 import { undoneIn } from '../decide/rollback/undone.ts';
-import { auditsFor } from '../decide/writes/audit.ts';
+import { auditsFor, type Audit } from '../decide/writes/audit.ts';
 import { earliest } from '../decide/writes/suspects.ts';
 import { watchedTables } from '../decide/writes/watched.ts';
 import { putView } from '../ledger/archive.ts';
 import { ATTRIBUTIONS, runViewSchema, type RunView } from '../ledger/view.ts';
 import { rowsOf } from '../model/delta/commits.ts';
+import { masked, overridableValues } from '../model/runs/parameters.ts';
 import { firstStartOf, roundIdOf } from '../model/runs/progress.ts';
+import { wasStarted } from '../model/runs/results.ts';
 import type { Attempt, Round } from '../model/runs/run.ts';
 import { headline, list } from '../text/phrases.ts';
 import { oneLine } from '../text/plain.ts';
@@ -16,7 +18,8 @@ import { digest } from '../util/digest.ts';
 import type { DecidedContext, Update } from './context.ts';
 
 /** Records a decision and the facts behind it: before anything is done about it, and only when it differs from the last. */
-export async function recordDecision({ services, record, facts, decision }: DecidedContext): Promise<Update> {
+export async function recordDecision(context: DecidedContext): Promise<Update> {
+  const { services, record, facts, decision, verifiedAudits } = context;
   const { ledger } = services;
   const { verdict, reasons, tasks, until = 0 } = decision;
   const keys = reasons.map(({ code, effect, key }) => (effect === 'wait' ? code : [effect, key]));
@@ -38,7 +41,7 @@ export async function recordDecision({ services, record, facts, decision }: Deci
       (facts.progress.unsuccessful.length === 0 || !record.cause));
   await Promise.all([
     ledger.addEvent(record, { type: 'decided', verdict, reasons, message }),
-    worthAView && putView(ledger.table, record, viewOf(facts, tasks)),
+    worthAView && putView(ledger.table, record, viewOf(facts, tasks, verifiedAudits ?? auditsFor(facts, tasks))),
   ]);
   return { patch: { decisionKey, ...(cause && { cause }) } };
 }
@@ -58,9 +61,11 @@ export const recordFileVersions = ({ facts: { fileVersions } }: DecidedContext):
 const MAX_ATTEMPTS = 5;
 const MAX_COMMITS = 200;
 const MAX_CHANGES = 200;
+const MAX_ERRORS_IN_FULL = 10;
+const MAX_PARAMETERS = 100;
 const MAX_DEPENDENCIES = 20_000;
 
-function viewOf(facts: Facts, rerunKeys: readonly string[]): RunView {
+function viewOf(facts: Facts, rerunKeys: readonly string[], audits: readonly Audit[]): RunView {
   const { run, progress, policy, failures, now } = facts;
   const rerun = new Set(rerunKeys);
   const tasks = progress.tasks.filter(({ key }) => rerun.has(key));
@@ -75,7 +80,9 @@ function viewOf(facts: Facts, rerunKeys: readonly string[]): RunView {
   const changes = jobChanges(facts, tasks).map(
     ({ subject, detail }) => [subject + detail, { subject, detail: oneLine(detail, 700) }] as const,
   );
+  const parameters = Object.entries(masked(overridableValues(run), facts.mask)).slice(0, MAX_PARAMETERS);
   let causesLeft = MAX_CHANGES;
+  let detailsLeft = MAX_ERRORS_IN_FULL;
   return {
     at: now,
     failure: roundIdOf(run),
@@ -87,24 +94,31 @@ function viewOf(facts: Facts, rerunKeys: readonly string[]): RunView {
       dependsOn: definition.dependsOn.slice(0, crowded ? dependenciesEach : undefined).map((upstream) => upstream.key),
       ending,
       rerun: rerun.has(key),
-      attemptCount: attempts.length,
+      attemptCount: attempts.filter(wasStarted).length,
       attempts: attempts
+        .filter(wasStarted)
         .slice(-MAX_ATTEMPTS)
         .map((attempt) => ({ id: attempt.id, round: attempt.round, ...spanOf(attempt) })),
       declaration: rerun.has(key) ? policy.declarationOf(key) : undefined,
       causes: failures
         .get(key)
         ?.filter(() => causesLeft-- > 0)
-        .map(({ cause: { kind, rule, summary } }) => ({ kind, rule, summary })),
+        .map(({ cause: { kind, rule, summary, detail } }) => ({
+          kind,
+          rule,
+          summary,
+          detail: detail && detailsLeft-- > 0 ? detail : undefined,
+        })),
     })),
-    commits: commitsOf(facts, [...rerun]),
+    commits: commitsOf(facts, audits),
     changes: [...new Map(changes).values()].slice(0, MAX_CHANGES),
+    parameters: Object.fromEntries(parameters.map(([name, value]) => [name, oneLine(value, 200)])),
     policy: runViewSchema.shape.policy.parse(policy),
   };
 }
 
-function commitsOf(facts: Facts, keys: string[]): RunView['commits'] {
-  const all = auditsFor(facts, keys).flatMap(({ table, commits, writers, own, possible }) => {
+function commitsOf(facts: Facts, audits: readonly Audit[]): RunView['commits'] {
+  const all = audits.flatMap(({ table, commits, writers, own, possible }) => {
     const findings = new Map([...possible, ...own].map((finding) => [finding.commit, finding]));
     const since = earliest(writers);
     const undone = undoneIn(table, commits, facts.recorded.rollbacks);
@@ -116,7 +130,8 @@ function commitsOf(facts: Facts, keys: string[]): RunView['commits'] {
         const harmless = undone.has(version) ? 'undone' : 'cleared';
         const harmful = finding && (finding.author.by === 'task' ? 'own' : 'possible');
         const [operation, task] = [oneLine(commit.operation, 60), finding?.writer.task.key];
-        return { table, version, at, operation, rows: rowsOf(commit), standing: harmful ?? harmless, task };
+        const attemptId = finding?.author.by === 'task' ? finding.author.attemptId : commit.runId;
+        return { table, version, at, operation, rows: rowsOf(commit), standing: harmful ?? harmless, task, attemptId };
       });
   });
   const rank = ({ standing }: (typeof all)[number]) => ATTRIBUTIONS.indexOf(standing);

@@ -1,6 +1,6 @@
 import { matchUserRule, type UserRule } from '../../policy/rules.ts';
-import { distinctMessages, fingerprint, summarise } from './describe.ts';
-import { namesException, readExceptionChain, type ExceptionChain } from './exception-chain.ts';
+import { detailOf, distinctMessages, fingerprint, summarise } from './describe.ts';
+import { messagesIn, namesException, readExceptionChain, type ExceptionChain } from './exception-chain.ts';
 import { sideOf, type Side } from './memory-side.ts';
 import { missingInputIn, type MissingInput } from './missing-input.ts';
 import { matchBuiltInRule } from './rules/match.ts';
@@ -28,6 +28,8 @@ export interface Cause extends Outcome {
   rule: string;
   /** The error and its innermost cause: masked, plain, on one line of at most 500 characters. */
   summary: string;
+  /** For people: every line of its messages, masked, without stack frames or quoted source. */
+  detail: string;
   /** A short hash that is equal for the same error, ids, times and numbers aside. */
   fingerprint: string;
   /** The owner's rule, if that is what matched. */
@@ -42,6 +44,8 @@ export interface Cause extends Outcome {
 
 /** An unknown fault before any code ran is most likely the platform's, and there is only one repair to spend on it. */
 const UNKNOWN_LAUNCH_BACKOFF_SECONDS = 1500;
+
+const MAX_MESSAGES = 40;
 
 /** The trace knows the deepest causes, and the state message the fewest. */
 function readFailure(evidence: FailureEvidence): ExceptionChain & { innermost: string | undefined } {
@@ -72,7 +76,10 @@ export function classify(evidence: FailureEvidence, userRules: readonly UserRule
 
   const found = [thrown, match?.message, innermost].filter((message) => message !== undefined);
   const messages = distinctMessages(found.length > 0 ? found : [code || result || 'Databricks gave no error message']);
-  const error = { summary: summarise(messages), fingerprint: fingerprint(messages) };
+  const detail = detailOf(
+    [evidence.error, evidence.trace].flatMap((output) => messagesIn(output).slice(-MAX_MESSAGES)),
+  );
+  const error = { summary: summarise(messages), detail, fingerprint: fingerprint(messages) };
 
   const own = matchUserRule(userRules, code, causes.join('\n'));
   if (own)

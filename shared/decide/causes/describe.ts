@@ -3,6 +3,7 @@ import { oneLine } from '../../text/plain.ts';
 import { maskSecrets } from '../../text/secrets.ts';
 
 const SUMMARY_LENGTH = 500;
+const DETAIL_LENGTH = 4000;
 const WRAPPER_LENGTH = 140;
 const JOINT = ' Caused by: ';
 
@@ -23,6 +24,14 @@ export function summarise(messages: readonly string[]): string {
   if (whole.length <= SUMMARY_LENGTH) return whole;
   const wrappers = messages.slice(0, -1).map((message) => oneLine(message, WRAPPER_LENGTH));
   return oneLine([...wrappers, ...messages.slice(-1)].join(JOINT), SUMMARY_LENGTH);
+}
+
+/** The masked messages with their lines, less those that another one includes. A cut ends in an ellipsis. */
+export function detailOf(messages: readonly string[]): string {
+  const distinct = [...new Set(messages)];
+  const kept = distinct.filter((one) => !distinct.some((other) => other !== one && other.includes(one)));
+  const text = maskSecrets(kept.join('\n'));
+  return text.length > DETAIL_LENGTH ? `${text.slice(0, DETAIL_LENGTH).toWellFormed()}…` : text;
 }
 
 /** What differs between two meetings with the same error, besides words that hold a digit. */

@@ -28,13 +28,16 @@ const NOISE = [
   /^\s{0,16}(?:\.\.\. \d+ (?:more|common)|\(\.\.\.\)|(?:Driver|JVM) stacktrace:$)/,
   /^(?:-{0,8}> {0,3}| {1,8})\d{1,6}(?: |$)/, // numbered source in a notebook's traceback
   /^[\w.]{0,200}\s{0,80}Traceback \(most recent call last\):?$/,
-  /^[\s:|]{0,200}(?:[+:]- |\|-- )/, // a node of a plan or schema
+  /^[\s:|]{0,200}[+:]- /, // a node of a plan
   /^[\s^~-]*$/,
 ];
 
 /** Headings of text that is quoted, up to the next exception. */
-const QUOTATION =
-  /^\s{0,16}(?:={2,3} (?:SQL|DataFrame|Streaming Query|\w{1,12} (?:Logical )?Plan)|(?:Logical Plan|Table schema):)/;
+const QUOTATION = /^\s{0,16}(?:={2,3} (?:SQL|DataFrame|Streaming Query|\w{1,12} (?:Logical )?Plan)|Logical Plan:)/;
+
+/** A schema tells a person what is wrong, but a rule could take a column's name for a cause. */
+const SCHEMA_HEADING = /^\s{0,16}Table schema:/;
+const SCHEMA_FIELD = /^[\s:|]{0,200}\|-- /;
 
 /** What follows these on their line is data: another writer's commit, frames, or the statement itself. */
 const TRAILING_DATA = /Conflicting commit: ?\{|\sat [\w$.]{1,300}\([\w$]{1,100}\.(?:scala|java):\d|== SQL/;
@@ -50,7 +53,11 @@ interface Link {
   wrapsPrevious: boolean;
 }
 
-function readLinks(lines: readonly string[]): Link[] {
+function readLinks(output: string | undefined, { withSchemas = false } = {}): Link[] {
+  const lines = excerpt(output ?? '')
+    .split('\n')
+    .map((line) => line.trimEnd());
+  const noises = withSchemas ? NOISE : [...NOISE, SCHEMA_FIELD];
   let link: Link = { messages: [], wrapsPrevious: false };
   const links = [link];
   let frameIndent: number | undefined;
@@ -62,9 +69,9 @@ function readLinks(lines: readonly string[]): Link[] {
       links.push(link);
     } else if (PYTHON_FRAME.test(line)) {
       frameIndent = indentOf(line);
-    } else if (QUOTATION.test(line)) {
+    } else if (QUOTATION.test(line) || (!withSchemas && SCHEMA_HEADING.test(line))) {
       quoting = true;
-    } else if (!NOISE.some((noise) => noise.test(line)) && indentOf(line) <= (frameIndent ?? Infinity)) {
+    } else if (!noises.some((noise) => noise.test(line)) && indentOf(line) <= (frameIndent ?? Infinity)) {
       const opens = EXCEPTION.test(line) || (frameIndent !== undefined && RAISED.test(line));
       frameIndent = undefined;
       if (opens || line.trimStart().startsWith('Caused by: ')) quoting = false;
@@ -87,13 +94,10 @@ function addLine(messages: string[], line: string, opensMessage: boolean): void 
  * before that one, since the code may have expected the first. One raised `from` another comes after it.
  */
 export function readExceptionChain(output: string | undefined): ExceptionChain {
-  const lines = excerpt(output ?? '')
-    .split('\n')
-    .map((line) => line.trimEnd());
   const groups: string[][] = [];
   let thrown: string | undefined;
 
-  for (const link of readLinks(lines)) {
+  for (const link of readLinks(output)) {
     const messages = link.messages.map((message) => message.trim()).filter(Boolean);
     thrown = messages[0] ?? thrown;
     const group = (link.wrapsPrevious ? groups.pop() : undefined) ?? [];
@@ -106,6 +110,10 @@ export function readExceptionChain(output: string | undefined): ExceptionChain {
   if (causes.length > MAX_CAUSES) causes.splice(MAX_CAUSES - 2, causes.length - MAX_CAUSES);
   return { thrown, causes };
 }
+
+/** Every message of an output with all of its lines, in the order printed. */
+export const messagesIn = (output: string | undefined): string[] =>
+  readLinks(output, { withSchemas: true }).flatMap(({ messages }) => messages.map((one) => one.trim()).filter(Boolean));
 
 /** Whether a message begins with an exception's type. */
 export function namesException(message: string): boolean {

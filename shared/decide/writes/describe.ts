@@ -1,5 +1,6 @@
 import { kindOfCommit, predicateOf, rowsOf, type Commit } from '../../model/delta/commits.ts';
 import { extended, located, note, type Reason } from '../../model/reasons.ts';
+import { wasStarted } from '../../model/runs/results.ts';
 import { count, list } from '../../text/phrases.ts';
 import { explainObstacle } from '../code/describe.ts';
 import type { Audit, Finding } from './audit.ts';
@@ -16,7 +17,7 @@ export function describeCommit(commit: Commit): string {
 }
 
 export function describeOwn({ commit, doubt, writer: { task }, author }: Finding<'task'>): string {
-  const attempt = task.attempts.findIndex(({ id }) => id === author.attemptId) + 1;
+  const attempt = task.attempts.filter(wasStarted).findIndex(({ id }) => id === author.attemptId) + 1;
   const by = author.direct ? 'by' : 'by a run started from';
   const window = doubt ? `; a rerun may replace other rows, as ${doubt}` : '';
   return `${describeCommit(commit)}, ${by} attempt ${attempt} of ${task.key} (task run ${author.attemptId})${window}`;

@@ -81,5 +81,9 @@ export function mayHaveRunCode({ status, executionMs, task }: Attempt): boolean 
   );
 }
 
+/** Databricks also lists an attempt for a task that was blocked or skipped. One that got no compute was started. */
+export const wasStarted = (attempt: Attempt): boolean =>
+  endingOf(attempt.status) === 'failed' || mayHaveRunCode(attempt);
+
 export const hasJob = ({ jobId, type }: RunSummary): boolean =>
   jobId !== undefined && type !== 'SUBMIT_RUN' && type !== 'WORKFLOW_RUN';

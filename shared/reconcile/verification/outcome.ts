@@ -25,7 +25,7 @@ export async function verifyOutcome(context: DecidedContext): Promise<DecidedCon
     return { ...context, outcome: undefined, decision: { ...decision, verdict: 'wait', reasons: found.reasons } };
   }
   const reasons = found.kind === 'succeeded' ? [...decision.reasons, ...found.reasons] : found.reasons;
-  return { ...context, outcome: found.kind, decision: { ...decision, reasons } };
+  return { ...context, outcome: found.kind, verifiedAudits: found.audits, decision: { ...decision, reasons } };
 }
 
 /** A run that has failed may never succeed, so what its finished tasks left behind is checked now. */

@@ -4,6 +4,7 @@ import { unreadable } from '../../decide/checks/unreadable.ts';
 import { codeMatters, safetyOf, mayHaveTables } from '../../decide/code/task.ts';
 import type { LoadedRun } from '../../decide/facts.ts';
 import { restoredElsewhere } from '../../decide/rollback/restored-elsewhere.ts';
+import type { Audit } from '../../decide/writes/audit.ts';
 import { inFlightRiskOf, type UnsettledAttempt } from '../../decide/writes/in-flight.ts';
 import { readCode } from '../../evidence/code/evidence.ts';
 import { readWithReplacedRuns } from '../../evidence/earlier-attempts.ts';
@@ -35,7 +36,7 @@ const CHECKS: readonly Check[] = [
 ];
 
 type Verification =
-  | { kind: (typeof KINDS)[number]; reasons: Reason[] }
+  | { kind: (typeof KINDS)[number]; reasons: Reason[]; audits: readonly Audit[] }
   /** Evidence is still to come. `restores` are those that history shows and the ledger lacks, to be recorded first. */
   | { kind: 'pending'; reasons: Reason[]; restores?: Rollback[] };
 
@@ -116,5 +117,5 @@ export async function verify(
   const lost = found.some(({ code }) => code === ROWS_MISSING || code === 'rows-lost');
   const told = found.filter(({ code }) => !lost || code !== 'verified');
   const reasons = condense(told.sort((a, b) => KINDS.indexOf(kindOf(a)) - KINDS.indexOf(kindOf(b))));
-  return { kind: reasons[0] ? kindOf(reasons[0]) : 'succeeded', reasons };
+  return { kind: reasons[0] ? kindOf(reasons[0]) : 'succeeded', reasons, audits: tables.audits };
 }
