@@ -24,6 +24,10 @@ export interface Group {
 const { profile, policy, stack, workspace, local, json, timeout, textFlag, numberFlag } = flags;
 
 const RUN: Entry['argument'] = ['<run>', "a run's id, or the URL of its page"];
+const SERVING = [
+  numberFlag('--port <n>', 'the port for the console to listen on (default: any free one)', 65_535),
+  new Option('--no-open', "only print the console's address"),
+];
 const PLACE = [profile, stack, workspace, local];
 const COMMON = [...PLACE, flags.editProfile, policy, json, timeout];
 const WITHOUT_STACK = [profile, workspace, policy, json];
@@ -37,8 +41,8 @@ const LOCAL_PAUSE = "\nWithout --stack, this governs only this machine's embedde
 const TRYING: Group['commands'] = {
   demo: {
     description: 'Watch failures being handled, in a simulated workspace. Needs no account.',
-    options: [new Option('--console', 'open the console on a simulated workspace with several held runs')],
-    examples: ['', '--console'],
+    options: [new Option('--console', 'open the console on a simulated workspace with several held runs'), ...SERVING],
+    examples: ['', '--console', '--console --port 8642 --no-open'],
     load: async () => (await import('./commands/demo.ts')).demoCommand,
   },
   check: {
@@ -231,12 +235,7 @@ const OPERATING: Group['commands'] = {
   },
   console: {
     description: 'Serve a page on 127.0.0.1 for judging holds, with your own credentials.',
-    options: [
-      numberFlag('--port <n>', 'the port to listen on (default: any free one)', 65_535),
-      new Option('--no-open', 'only print the address'),
-      ...PLACE,
-      policy,
-    ],
+    options: [...SERVING, ...PLACE, policy],
     examples: ['--stack Tuckpoint', '-p prod --policy tuckpoint.yaml --port 8642 --no-open'],
     load: async () => (await import('./commands/console.ts')).runConsole,
   },

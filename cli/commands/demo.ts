@@ -1,3 +1,4 @@
+import { InvalidInput } from '../../shared/util/errors.ts';
 import { EXIT, type CommandContext, type Result } from '../command.ts';
 import { CODE } from '../demo/code.ts';
 import { Narrator } from '../demo/narrator.ts';
@@ -45,6 +46,9 @@ export async function demo(stories = STORIES): Promise<number> {
 }
 
 export async function demoCommand(context: CommandContext): Promise<Result> {
-  if (context.options.console) return (await import('../demo/demo-console.ts')).demoConsole(context);
+  const { options } = context;
+  if (options.console) return (await import('../demo/demo-console.ts')).demoConsole(context);
+  if (options.port !== undefined || options.open === false)
+    throw new InvalidInput('--port and --no-open are for use with --console.');
   return { status: await demo(), lines: [], json: {} };
 }
