@@ -73,6 +73,12 @@ export const NOTIFY_ACCESS: LedgerRule[] = [
   },
 ];
 
+/** What `notify` also needs where a destination shows alerts: its own items, and to read a run's record or a brake. */
+export const ALERTS_ACCESS: LedgerRule[] = [
+  { actions: ['GetItem'], partitions: [runPartition(ANY_RUN), 'limits#*'] },
+  { actions: ['GetItem', 'Query', 'PutItem', 'UpdateItem'], partitions: ['alert#*'] },
+];
+
 export function allowUsingLedger(role: IRole, table: dynamodb.ITable, rules: LedgerRule[], readsQueue = false): void {
   for (const { actions, partitions, attributes } of rules) {
     const conditions = partitions && {

@@ -38,9 +38,10 @@ export class Messages extends Construct {
     const mayReachNobody = !channels[DEFAULT_CHANNEL] && !alarmTopic;
     this.channels = Object.entries<ChannelProps>(all).map(([name, channel]) => {
       const settings: ChannelSettings = { name };
-      for (const { prop, setting } of ADAPTERS) {
+      for (const { prop, setting, showsAlerts } of ADAPTERS) {
         const resource = channel[prop];
         if (resource) settings[setting] = allowUse(notify, resource, stack);
+        if (resource && showsAlerts) settings.showsAlerts = true;
       }
       if (ALARM_ADAPTERS.some(({ prop }) => channel[prop]) && (name === DEFAULT_CHANNEL || mayReachNobody))
         settings.hearsAlarms = true;

@@ -22,7 +22,7 @@ import { createFunctions, functionRoles } from './functions.ts';
 import { gitAccess } from './git-access.ts';
 import { Grants, grantsPathOf } from './grants.ts';
 import { httpApi } from './http-api.ts';
-import { ledgerTable } from './ledger.ts';
+import { ALERTS_ACCESS, allowUsingLedger, ledgerTable } from './ledger.ts';
 import { logGroups } from './log-groups.ts';
 import { Messages } from './messages.ts';
 import { executionFaults } from './metrics.ts';
@@ -93,6 +93,8 @@ export class RepairCoordinator extends Construct {
     allowConsuming(roles.notify, queues.notices);
     const messages = new Messages(this, 'Messages', checked, roles.notify);
     this.topic = messages.topic;
+    if (messages.channels.some(({ showsAlerts }) => showsAlerts))
+      allowUsingLedger(roles.notify, this.table, ALERTS_ACCESS);
     allowReadingSecret(roles.webhook, this.webhookSecret);
     const access = new DatabricksAccess(this, 'Databricks', workspaces, roles);
     this.identityRole = access.identityRole;

@@ -47,6 +47,8 @@ export interface Services {
   sweepSeconds?: number;
   /** Absent on the embedded engine, where the terminal is the message. */
   notices?: Notices;
+  /** Queues a look at a run's alerts. Absent unless some destination shows alerts. */
+  alerts?: { refresh(run: RunRef): Promise<void> };
 }
 
 export function findWorkspace<T extends WorkspaceIdentity>(workspaces: readonly T[], name: string): T {

@@ -2,6 +2,7 @@ import type { Context } from 'aws-lambda';
 import { connect } from '../../shared/databricks/client.ts';
 import { federatedCredentials } from '../../shared/databricks/credentials.ts';
 import { storedCredentials } from '../../shared/databricks/stored-credentials.ts';
+import type { Queued } from '../../shared/notify/queued.ts';
 import type { Services, Workspace } from '../../shared/services.ts';
 import { CredentialsRefused } from '../../shared/util/errors.ts';
 import { awsServices, logged } from './aws.ts';
@@ -47,16 +48,19 @@ export function deployedServices({ editsTables = false, editsJobs = false } = {}
       jobEditor: editsJobs && jobEditCredentials ? client(jobEditCredentials) : undefined,
     };
   });
+  // Most invocations queue nothing, so they never load the queue's client.
+  const enqueue = async (queued: Queued) =>
+    (await import('./notice-queue.ts')).enqueue(settings.noticeQueueUrl, queued);
   return {
     ...aws,
     workspaces,
     policy: readPolicy(),
     maxPollSeconds: MAX_POLL_SECONDS,
     sweepSeconds: settings.sweepSeconds,
-    // Most invocations publish no notice, so they never load the queue's client.
-    notices: {
-      publish: async (notice) => (await import('./notice-queue.ts')).enqueue(settings.noticeQueueUrl, notice),
-    },
+    notices: { publish: enqueue },
+    alerts: settings.channels.some(({ showsAlerts }) => showsAlerts)
+      ? { refresh: (run) => enqueue({ type: 'refresh', ...run }) }
+      : undefined,
   };
 }
 

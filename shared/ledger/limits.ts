@@ -71,6 +71,9 @@ export async function changeBrake(
   return { brake, changed: false };
 }
 
+export const readBrake = async (table: Table, workspace: string, cause: string): Promise<Brake> =>
+  (await table.get(brakeKey(workspace, cause), storedBrakeSchema))?.brake ?? IDLE_BRAKE;
+
 export const readBrakes = (table: Table, workspace: string): Promise<{ cause: string; brake: Brake }[]> =>
   table.list(`limits#${workspace}`, 'brake#', storedBrakeSchema);
 

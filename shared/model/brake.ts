@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MINUTE } from '../util/clock.ts';
 
 /** The brake for one cause in one workspace. */
 export const brakeSchema = z.object({
@@ -20,3 +21,13 @@ export const brakeSchema = z.object({
 export type Brake = z.infer<typeof brakeSchema>;
 
 export const IDLE_BRAKE: Brake = { failures: [], releasedAt: 0, waiting: 0, nextProbeAt: 0, passes: [] };
+
+/** With no probe for this long, nothing is waiting, and nothing would ever release it. */
+const ABANDONED_MS = 30 * MINUTE;
+
+export const isEngaged = (brake: Brake, now: number): boolean =>
+  brake.engagedAt !== undefined && now < brake.nextProbeAt + ABANDONED_MS;
+
+/** The id of the notice that an outage has begun. */
+export const outageIdOf = (workspace: string, cause: string, engagedAt: number): string =>
+  `outage-${workspace}-${cause}-${engagedAt}`;

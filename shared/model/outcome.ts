@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Approval } from './approval.ts';
 import { reasonSchema } from './reasons.ts';
 
 /**
@@ -39,8 +40,16 @@ export const outcomeSchema = z.object({
   expiresAt: z.number().optional(),
   /** The new run, after `restarted`. */
   successorId: z.string().optional(),
+  /** For a hold that took the place of one which nobody had answered: the alert that they share. */
+  alertId: z.string().optional(),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
+
+export const alertIdOf = ({ alertId, id, at }: Outcome): string => alertId ?? `${id}-${at}`;
+
+/** The run's approval, if it was given to this hold and not before it. */
+export const approvalOf = (hold: Outcome, approval: Approval | undefined): Approval | undefined =>
+  approval?.failure === hold.failure && approval.at >= hold.at ? approval : undefined;
 
 /** Whether the run's work has been done, by itself or by a later run. */
 export const isWorkDone = ({ kind, reasons }: Pick<Outcome, 'kind' | 'reasons'>): boolean =>

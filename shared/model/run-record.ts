@@ -99,6 +99,8 @@ export const runRecordSchema = z.object({
   unanswered: z.boolean().optional(),
   /** It was left with tables that are to be checked if someone repairs it. */
   leftWatched: z.boolean().optional(),
+  /** A destination may show an alert for it, which has to hear of every later outcome. */
+  wasHeld: z.boolean().optional(),
   /** From its latest hold. */
   watch: codeWatchSchema.optional(),
   /** Whether that outcome has been archived and published. */

@@ -1,4 +1,3 @@
-import { reserveSlot } from '../ledger/limits.ts';
 import { isTold, needsPerson, toldHeadingOf } from '../model/advice.ts';
 import type { NewCodeNotice, Notice, RunNotice } from '../model/notice.ts';
 import { DEFAULT_SETTINGS, resolvePolicy } from '../policy/resolve.ts';
@@ -7,12 +6,15 @@ import type { Services } from '../services.ts';
 import { count } from '../text/phrases.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import { putEvents, type EventBus } from './adapters/eventbridge.ts';
+import { opensAlert } from './alerts/alert.ts';
+import { hasAlert, refreshAlert, refreshAlerts } from './alerts/refresh.ts';
 import { compose, messageIdOf, overflowMessage, type Sender } from './compose.ts';
 import { DEFAULT_CHANNEL, nameOf, NotDelivered, type Destination } from './destination.ts';
 import { fold, periodOf, readFolded, takePlace, type Remind } from './flood.ts';
 import type { Message } from './message.ts';
 import type { Overflow, Queued } from './queued.ts';
 import { once, UnderWay } from './receipts.ts';
+import { awaitTurn } from './spacing.ts';
 
 export interface DeliveryServices extends Sender, Pick<Services, 'clock' | 'log' | 'ledger' | 'policy'> {
   destinations: readonly Destination[];
@@ -29,12 +31,14 @@ export async function deliver(services: DeliveryServices, queued: Queued): Promi
       failures.push(error);
       if (error instanceof UnderWay) return;
       services.measure('DeliveriesFailed');
-      const notice = queued.type === 'overflow' ? queued.type : queued.id;
+      const notice = 'id' in queued ? queued.id : queued.type;
       services.log.warn('A delivery failed', { notice, receiver, error: maskSecrets(String(error)) });
     });
 
+  // First, so that the end of one hold is shown before the next.
+  await attempt('alerts', refreshAlerts(services, queued, attempt));
   if (queued.type === 'overflow') await attempt(queued.destination, sumUp(services, queued));
-  else {
+  else if (queued.type !== 'refresh') {
     const messages = route(services, queued).map((to) => attempt(nameOf(to), tell(services, to, queued)));
     await Promise.all([attempt('events', publish(services, queued)), ...messages]);
   }
@@ -46,7 +50,8 @@ export async function deliver(services: DeliveryServices, queued: Queued): Promi
 function route({ destinations, policy }: DeliveryServices, notice: Notice): Destination[] {
   if (!isTold(notice)) return [];
   const channels = notice.type === 'outage' ? [DEFAULT_CHANNEL] : channelsOf(policy, notice);
-  return destinations.filter(({ channel }) => channels.includes(channel));
+  // A notice that only says that a hold has ended is no news where its alert says so.
+  return destinations.filter(({ channel, show }) => channels.includes(channel) && (!show || needsPerson(notice)));
 }
 
 const channelsOf = (policy: Policy, { job, workspace }: RunNotice | NewCodeNotice) =>
@@ -58,9 +63,13 @@ function tell(services: DeliveryServices, destination: Destination, notice: Noti
     const now = clock.now();
     const period = periodOf(nameOf(destination), now);
     // An outage explains a flood, so it is never folded into one.
-    if (notice.type === 'outage' || (await takePlace(ledger.table, period, notice.id)))
-      await send(services, destination, compose(services, notice));
-    else await fold(ledger.table, period, { id: notice.id, heading: toldHeadingOf(notice) }, now, remind);
+    const isAlert = destination.show && opensAlert(notice);
+    // Nor is news of an alert that the destination has already.
+    const isKnown = isAlert && (await hasAlert(services, destination, notice));
+    if (notice.type !== 'outage' && !isKnown && !(await takePlace(ledger.table, period, notice.id)))
+      await fold(ledger.table, period, { id: notice.id, heading: toldHeadingOf(notice) }, now, remind);
+    else if (isAlert) await refreshAlert(services, destination, notice);
+    else await send(services, destination, compose(services, notice));
   });
 }
 
@@ -75,11 +84,8 @@ async function sumUp(services: DeliveryServices, overflow: Overflow): Promise<vo
   );
 }
 
-async function send({ ledger, clock }: DeliveryServices, destination: Destination, message: Message): Promise<void> {
-  if (destination.spacingMs) {
-    const now = clock.now();
-    await clock.sleep((await reserveSlot(ledger.table, '*', nameOf(destination), destination.spacingMs, now)) - now);
-  }
+async function send(services: DeliveryServices, destination: Destination, message: Message): Promise<void> {
+  await awaitTurn(services, destination);
   await destination.send(message);
 }
 

@@ -1,4 +1,5 @@
 import { TuckpointError } from '../util/errors.ts';
+import type { Alert } from './alerts/alert.ts';
 import type { Message } from './message.ts';
 
 /** Where outages go, and the messages of every job whose policy names no other channel. */
@@ -17,6 +18,12 @@ export interface Destination {
   /** The least time between two messages. */
   spacingMs?: number;
   send(message: Message): Promise<void>;
+  /**
+   * With this, holds and outages come here and not to `send`: first to be opened, and again whenever they move on. It makes
+   * the receiver show `alert.state`, which on the first call may be past `open` already. Calls for one alert never
+   * overlap, and one that fails or dies is repeated.
+   */
+  show?: (alert: Alert) => Promise<void>;
 }
 
 export const nameOf = ({ channel, kind }: Destination): string => `${kind}:${channel}`;

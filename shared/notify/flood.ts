@@ -3,7 +3,7 @@ import type { Table } from '../ledger/table.ts';
 import { MINUTE, SECOND } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { DELIVERY_SECONDS } from './destination.ts';
-import type { Overflow } from './queued.ts';
+import type { Overflow, Refresh } from './queued.ts';
 
 // pk                                sk
 // messages#<destination>#<period>   sent
@@ -30,7 +30,7 @@ export async function takePlace(table: Table, period: Period, noticeId: string):
   return (await table.addToSet(key, PLACES, digest(noticeId), MESSAGES_A_PERIOD)) !== undefined;
 }
 
-export type Remind = (overflow: Overflow, delaySeconds: number) => Promise<void>;
+export type Remind = (reminder: Overflow | Refresh, delaySeconds: number) => Promise<void>;
 
 /** Leaves a notice for the period's summary, which is due once no delivery that began in the period can be running. */
 export async function fold(

@@ -21,7 +21,15 @@ const alarmChangeSchema = z.object({
 });
 export type AlarmChange = z.infer<typeof alarmChangeSchema>;
 
-const queuedSchema = z.discriminatedUnion('type', [...noticeSchema.options, overflowSchema]);
+/** What alerts are about: a run, or the outages of one cause. */
+const subjectSchema = z.object({ workspace: z.string(), runId: z.string().optional(), cause: z.string().optional() });
+export type Subject = z.infer<typeof subjectSchema>;
+
+/** A reminder to bring a subject's alerts up to date. */
+const refreshSchema = subjectSchema.extend({ type: z.literal('refresh') });
+export type Refresh = z.infer<typeof refreshSchema>;
+
+const queuedSchema = z.discriminatedUnion('type', [...noticeSchema.options, overflowSchema, refreshSchema]);
 export type Queued = z.infer<typeof queuedSchema>;
 
 const bodySchema = z.discriminatedUnion('type', [...queuedSchema.options, alarmChangeSchema]);

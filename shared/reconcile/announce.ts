@@ -1,7 +1,7 @@
 import { putOutcomeRow } from '../ledger/archive.ts';
 import { packed, unpacked } from '../ledger/packing.ts';
 import { countUnrepaired } from '../ledger/unrepaired.ts';
-import { awaitsPerson, findingOf, needsPerson } from '../model/advice.ts';
+import { awaitsPerson, findingOf, isAnswerable, needsPerson } from '../model/advice.ts';
 import { noticeSchema, type OutcomeNotice, type TaskOutcome } from '../model/notice.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { note } from '../model/reasons.ts';
@@ -11,7 +11,7 @@ import { count, headline } from '../text/phrases.ts';
 import { TuckpointError } from '../util/errors.ts';
 import { bytesOf } from '../util/size.ts';
 
-export type AnnouncingServices = Pick<Services, 'ledger' | 'log' | 'notices'>;
+export type AnnouncingServices = Pick<Services, 'ledger' | 'log' | 'notices' | 'alerts'>;
 
 /** A webhook can bring runs that nobody has asked us about. Their outcome is in their record, and is announced only if a table is wrong. */
 const NOT_ANNOUNCED = new Set<string | undefined>(['not-managed', 'task-run']);
@@ -48,6 +48,18 @@ export async function tryToAnnounce(...given: Parameters<typeof announce>): Prom
   }
 }
 
+/**
+ * Has the alerts of a run whose last outcome is a hold brought up to date, as it may have been approved or repaired. A
+ * failure is made good by the next pass or sweep, and by the notice of the next outcome.
+ */
+export async function requestRefresh({ alerts, log }: AnnouncingServices, record: RunRecord): Promise<void> {
+  const { workspace, runId, outcome } = record;
+  if (!outcome || !isAnswerable(outcome)) return;
+  await alerts
+    ?.refresh({ workspace, runId })
+    .catch((error: unknown) => log.warn('An alert is not refreshed yet', { workspace, runId, error: String(error) }));
+}
+
 /** The sweep's try at a settled run's announcement. It throws if it fails, so that the sweep's alarm goes off. */
 export async function announceAgain(services: AnnouncingServices, record: RunRecord): Promise<RunRecord> {
   const tasks = record.taskNews ? unpacked(noticeSchema.options[0].shape.tasks).parse(record.taskNews) : [];
@@ -63,7 +75,7 @@ export async function announceAgain(services: AnnouncingServices, record: RunRec
  * `again`: an earlier try may have done some of it.
  */
 async function announce(
-  { ledger, log, notices }: AnnouncingServices,
+  { ledger, log, notices, alerts }: AnnouncingServices,
   record: RunRecord,
   outcome: Outcome,
   tasks: TaskOutcome[],
@@ -88,7 +100,7 @@ async function announce(
     };
     const archiving = putOutcomeRow(ledger.table, { ...row, cause, approvedBy: record.approval?.by });
     results = await Promise.allSettled([archiving, counting, publish()]);
-  }
+  } else if (record.wasHeld) results = await Promise.allSettled([alerts?.refresh({ workspace, runId })]);
   const { events } = again ? await ledger.events(record) : { events: [] };
   if (!events.some((event) => event.type === 'settled' && event.at >= at)) {
     log.info('Settled', { workspace, runId, outcome: kind, reasons: reasons.map((reason) => reason.code) });

@@ -1,8 +1,8 @@
 import type { Decision } from '../decide/decide.ts';
-import { adviceOnLeft, awaitsPerson } from '../model/advice.ts';
+import { adviceOnLeft, awaitsPerson, isAnswerable } from '../model/advice.ts';
 import { nextHeldLookAt } from '../model/input.ts';
 import type { TaskOutcome } from '../model/notice.ts';
-import type { Outcome, OutcomeKind } from '../model/outcome.ts';
+import { alertIdOf, approvalOf, type Outcome, type OutcomeKind } from '../model/outcome.ts';
 import type { Reason } from '../model/reasons.ts';
 import { queueOf, type RecordChanges, type RunRecord } from '../model/run-record.ts';
 import { DEFAULT_SETTINGS, type JobSettings } from '../policy/resolve.ts';
@@ -95,6 +95,12 @@ const CLEARED: RecordChanges = {
   probe: undefined,
 };
 
+/** A hold whose reasons change before anyone has answered it keeps its alert, so that nobody is paged twice. */
+function sharedAlertOf({ outcome: before, approval }: RunRecord, next: Outcome): string | undefined {
+  const isUnanswered = before?.failure === next.failure && isAnswerable(before) && !approvalOf(before, approval);
+  return isUnanswered && isAnswerable(next) ? alertIdOf(before) : undefined;
+}
+
 /**
  * Records how following a run ended, unless the lease in `record` has been taken since. Reaching the same outcome
  * again, as a repeated webhook does, is not announced again and does not extend a hold. The outcome stands whether or
@@ -117,12 +123,13 @@ export async function settle(
   const id = digest(record.runId, kind, failure, keys, ...answered).slice(0, 8);
   const earlier = record.outcome?.id === id ? record.outcome : undefined;
   const at = earlier?.at ?? now;
-  const outcome = { ...ending, id, at, expiresAt: isHold ? at + settings.holdHours * HOUR : undefined };
+  const reached = { ...ending, id, at, expiresAt: isHold ? at + settings.holdHours * HOUR : undefined };
+  const outcome = { ...reached, alertId: earlier ? earlier.alertId : sharedAlertOf(record, reached) };
 
   let announcement: RecordChanges = { announced: true };
   if (!earlier || !record.announced) {
     // The run counts as followed until announcing has been tried, so that if this dies the sweep has it done again.
-    const untried = { outcome, announced: false, taskNews: undefined };
+    const untried = { outcome, announced: false, taskNews: undefined, ...(isAnswerable(outcome) && { wasHeld: true }) };
     if (!(await ledger.putOutcome(record, { ...changes, ...following(record, now), ...untried }))) {
       // An outcome's time is part of its notice's id and its archive row's key, so a step that runs twice shares one.
       const current = await ledger.record(record);

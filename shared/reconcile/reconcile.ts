@@ -7,12 +7,14 @@ import { withoutOurEdits } from '../evidence/job-edits.ts';
 import { awaitsPerson, endsHold } from '../model/advice.ts';
 import type { OutcomeKind } from '../model/outcome.ts';
 import { note, type Reason } from '../model/reasons.ts';
+import type { RunRecord } from '../model/run-record.ts';
 import { roundIdOf } from '../model/runs/progress.ts';
 import { watchesTables } from '../policy/kept.ts';
 import type { Services } from '../services.ts';
 import { startAction } from './actions/actions.ts';
 import { followChildRun } from './actions/child-run.ts';
 import { followNewRun } from './actions/new-run.ts';
+import { requestRefresh } from './announce.ts';
 import { addToBacklog } from './backlog.ts';
 import {
   finish,
@@ -37,8 +39,15 @@ import { verifyOutcome } from './verification/outcome.ts';
  * One pass of the coordinator's loop. It is level-triggered: whatever woke it, it reads the run as it is now. It changes
  * nothing in Databricks, and tells the state machine what to do next.
  */
-export const reconcile = (services: Services, input: StepInput): Promise<State> =>
-  runStep(services, { ...input, inspections: input.inspections + 1 }, (context) => pass(context, input.inspections));
+export async function reconcile(services: Services, input: StepInput): Promise<State> {
+  let before: RunRecord | undefined;
+  const state = await runStep(services, { ...input, inspections: input.inspections + 1 }, (context) => {
+    before = context.record;
+    return pass(context, input.inspections);
+  });
+  if (before) await requestRefresh(services, before);
+  return state;
+}
 
 async function pass(start: ReconcileContext, earlierPasses: number): Promise<Result> {
   // 1. Load the run, its job and its policy.

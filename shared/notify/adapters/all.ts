@@ -19,6 +19,8 @@ export interface ChannelSettings extends Partial<Record<AnyAdapter['setting'], s
   name: string;
   /** Whether the function passes alarms on to it. */
   hearsAlarms?: true;
+  /** Whether one of its destinations has `show`. */
+  showsAlerts?: true;
 }
 
 /** An alarm publishes to a topic by itself, and reaches anything else only through the function. */

@@ -1,5 +1,5 @@
 import type { Facts, LoadedRun } from '../../decide/facts.ts';
-import { IDLE_BRAKE, type Brake } from '../../model/brake.ts';
+import { IDLE_BRAKE, isEngaged, type Brake } from '../../model/brake.ts';
 import { repairsOf } from '../../model/runs/progress.ts';
 import { endingOf, mayHaveRunCode } from '../../model/runs/results.ts';
 import { HOUR, MINUTE, SECOND } from '../../util/clock.ts';
@@ -13,13 +13,9 @@ export const DEFAULT_BRAKE = { runs: 20, minutes: 5 };
 /** One lucky probe is no reason to send thousands of repairs. */
 const PASSES_TO_RELEASE = 2;
 
-/** With no probe for this long, nothing is waiting, and nothing would ever release it. */
-const ABANDONED_MS = 30 * MINUTE;
+export { isEngaged };
 
 export const NO_COMPUTE = 'no-compute';
-
-export const isEngaged = (brake: Brake, now: number): boolean =>
-  brake.engagedAt !== undefined && now < brake.nextProbeAt + ABANDONED_MS;
 
 /** The cause that a run may share with others. Every failure to get compute is one cause, however it is worded. */
 export function sharedCauseOf({ progress, failures }: Facts): string | undefined {

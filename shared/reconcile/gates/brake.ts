@@ -2,7 +2,7 @@ import { budgetOf, currentApproval, repairsSpent } from '../../decide/budget.ts'
 import type { Facts, LoadedRun } from '../../decide/facts.ts';
 import { failedAgainAtOnce } from '../../decide/launches.ts';
 import { changeBrake } from '../../ledger/limits.ts';
-import type { Brake } from '../../model/brake.ts';
+import { isEngaged, outageIdOf, type Brake } from '../../model/brake.ts';
 import { wait } from '../../model/reasons.ts';
 import { roundIdOf } from '../../model/runs/progress.ts';
 import { isToRepair, type DecidedContext, type ReconcileContext, type Update } from '../context.ts';
@@ -12,7 +12,6 @@ import {
   afterTakingProbe,
   brakePollSeconds,
   DEFAULT_BRAKE,
-  isEngaged,
   probePassed,
   sharedCauseOf,
 } from './brake-state.ts';
@@ -93,7 +92,7 @@ async function announceOutage(context: DecidedContext, cause: string, { engagedA
   const { workspace } = context.record;
   await context.services.notices?.publish({
     type: 'outage',
-    id: `outage-${workspace}-${cause}-${engagedAt}`,
+    id: outageIdOf(workspace, cause, engagedAt!),
     at: context.now(),
     workspace,
     cause,

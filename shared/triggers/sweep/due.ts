@@ -3,7 +3,7 @@ import { newToken } from '../../ledger/ledger.ts';
 import { leave } from '../../model/reasons.ts';
 import { isIn, type RunRecord } from '../../model/run-record.ts';
 import { roundIdOf } from '../../model/runs/progress.ts';
-import { announceAgain } from '../../reconcile/announce.ts';
+import { announceAgain, requestRefresh } from '../../reconcile/announce.ts';
 import { policyOf } from '../../reconcile/context.ts';
 import { triggerReconcile } from '../../reconcile/lease.ts';
 import { nextSweepOf, settle } from '../../reconcile/outcomes.ts';
@@ -63,6 +63,7 @@ async function review(services: Services, workspace: Workspace, record: RunRecor
     await triggerReconcile(services, record, {}, record.lease);
     return;
   }
+  await requestRefresh(services, record);
   const looked = run ? await reviewInputs(services, workspace, record) : record;
   if (looked) await ledger.update(record, nextSweepOf(looked, outcome, clock.now()), record.lease);
 }

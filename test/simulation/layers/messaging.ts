@@ -21,7 +21,7 @@ export function messagingOf(context: LayerContext, sandbox: Sandbox, notifier: L
 
   function enqueue(queued: Queued, delaySeconds = 0): void {
     used.queueRequests += 3;
-    if (queued.type !== 'overflow') context.events.emit('notice', queued);
+    if (queued.type !== 'overflow' && queued.type !== 'refresh') context.events.emit('notice', queued);
     if (!notifier) return;
     const attributes = { ApproximateReceiveCount: 1 };
     const Records = [{ messageId: 'simulated', receiptHandle: 'simulated', body: toQueueBody(queued), attributes }];
