@@ -94,6 +94,7 @@ function toJobSpec(pages: WireJobSpec[], parameters: WireParameter[], bundleVers
     git: pages[0]?.git_source,
     bundleVersion,
     timeZone: pages[0]?.schedule?.timezone_id,
+    cron: pages[0]?.schedule?.quartz_cron_expression,
     parameters: distinct(parameters, ({ name }) => name),
   };
 }

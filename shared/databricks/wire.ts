@@ -67,7 +67,7 @@ const jobSpec = z.object({
   environments: listOf(z.object({ environment_key: z.string(), spec: settings })),
   environment_variables: listOf(z.object({ environment_variables_key: z.string(), spec: settings })),
   git_source: settings,
-  schedule: maybe(z.object({ timezone_id: text })),
+  schedule: maybe(z.object({ timezone_id: text, quartz_cron_expression: text })),
 });
 export type WireJobSpec = z.infer<typeof jobSpec>;
 

@@ -9,7 +9,7 @@ import { list } from '../text/phrases.ts';
 import { ReadFailed } from '../util/errors.ts';
 import { digest } from '../util/digest.ts';
 import { restartChainOf } from './budget.ts';
-import { calendarOf, zoneOf } from './calendar.ts';
+import { calendarOf, datedTasks, zoneOf } from './calendar.ts';
 import {
   asScheduled,
   checkChildren,
@@ -17,7 +17,6 @@ import {
   competesWith,
   repeatsWorkOf,
   valuesOf,
-  wasAskedFor,
 } from './checks/other-runs.ts';
 import { checkSafety } from './checks/safety.ts';
 import { quoteLine } from './code/describe.ts';
@@ -105,22 +104,30 @@ export function scheduleMayClose(facts: Facts, keys: readonly string[]): boolean
   return competesWith(facts, { ...run, trigger: 'PERIODIC' }) && !hasBeenTried;
 }
 
+/** A Quartz expression whose second, minute and hour are each one number. */
+const AT_MOST_DAILY = /^\s*(?:\d+\s+){3}/;
+
+/** Whether the job's schedule makes a whole day this run's work, and the task is told which day. */
+const isForWholeDay = (facts: Facts, task: TaskProgress): boolean =>
+  facts.run.trigger === 'PERIODIC' && AT_MOST_DAILY.test(facts.run.cron ?? '') && datedTasks(facts, [task]).length > 0;
+
+const ANY_DAY = "If any later run does an earlier one's work, set anyDay: true.";
+
 /** A clause on how the code may have given the later run other work, if it may. */
 function whyOtherWork(facts: Facts, tasks: readonly TaskProgress[], later: RunSummary): string | undefined {
   const dayOf = calendarOf(zoneOf(facts));
   const isSameDay = dayOf && dayOf(restartChainOf(facts).firstStartedAt) === dayOf(later.endedAt);
-  // Each run that a schedule starts may take its own hour from the clock. One that was asked for that day is a second try.
-  const clockMatters = !facts.policy.anyDay && !(isSameDay && wasAskedFor(asScheduled(facts, later)));
   for (const task of facts.progress.withUpstream(tasks)) {
     if (task.definition.kind === 'condition' || task.ending === 'skipped') continue;
     const { clock, timeOfDay, taskValue } = readingOf(task, facts)?.rerun ?? {};
     if (taskValue) return `${task.key} takes a task value at ${quoteLine(taskValue)}`;
-    if (!clockMatters) continue;
+    if (facts.policy.anyDay) continue;
     // The parameters of a child job's tasks are not compared, so any use of the clock counts there.
     const at = isSameDay && !innerSettings(task.definition).run_job_task ? timeOfDay : clock;
+    // Whoever started the later run, "the last hour" was another hour by then.
     if (at) return `${task.key} depends on the clock at ${quoteLine(at)}`;
-    if (!isSameDay && !wholeReadingOf(task, facts))
-      return `not all of the code of ${task.key} can be read, and it may depend on the day. If it does not, set anyDay: true.`;
+    if (!wholeReadingOf(task, facts) && !(isSameDay && isForWholeDay(facts, task)))
+      return `not all of the code of ${task.key} can be read, and it may take its day or hour from the clock. ${ANY_DAY}`;
   }
   return undefined;
 }

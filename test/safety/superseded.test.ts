@@ -9,6 +9,9 @@ import { ORDERS } from '../support/fixtures/tables.ts';
 const settings = { onNewerRun: 'close' };
 const loading = (...cells) => ({ code: { [LOAD]: notebook(...cells, APPENDS) } });
 const UNREADABLE = { ...loading('import acme\nacme.go()', READ), tasks: { load: { idempotent: true } } };
+const SAME_DATE = { days: [dayOf(0), dayOf(0)] };
+const DAILY = { job: { schedule: { quartz_cron_expression: '0 30 6 * * ?', timezone_id: 'UTC' } } };
+const BY_HAND = { trigger: 'ONE_TIME' };
 const filtered = (condition) => loading(`df = spark.table("prod.raw.orders").where("${condition}")`);
 const given = (value) => ({
   job: (job) => ((job.tasks.at(-1).notebook_task.base_parameters = { slice: value }), job),
@@ -45,7 +48,8 @@ test.for([
   ['the same date parameter', { days: [dayOf(0), dayOf(0)] }],
   ["today's date in the code, on the same day", filtered('day = current_date()')],
   ['a reference to the date, on the same day', given('{{job.start_time.iso_date}}')],
-  ['code that cannot be read, on the same day', UNREADABLE],
+  ['code that cannot be read, in a daily job that is given its date', { ...UNREADABLE, ...DAILY, ...SAME_DATE }],
+  ['code that cannot be read, under anyDay', { ...UNREADABLE, settings: { ...settings, anyDay: true } }],
   ['no date at all, on another day', { gapMs: DAY }],
 ])('a later run with %s is the same work', async ([, options]) => {
   expect((await overtaken(options)).ended.reasons[0].code).toBe('superseded');
@@ -74,11 +78,20 @@ test.for([
       },
     },
   ],
-  ['code that cannot be read, on another day', { ...UNREADABLE, gapMs: DAY }],
+  ['the last hour in the code, by hand', { ...filtered('at > now() - INTERVAL 1 HOUR'), start: BY_HAND }],
+  ['code that cannot be read, on another day', { ...UNREADABLE, ...DAILY, ...SAME_DATE, gapMs: DAY }],
+  ['code that cannot be read, in a daily job with no date', { ...UNREADABLE, ...DAILY }],
+  ['code that cannot be read, through the API', { ...UNREADABLE, ...DAILY, ...SAME_DATE, start: BY_HAND }],
   ['onNewerRun: hold', { settings: {} }],
 ])('a later run with %s leaves the hold', async ([, options]) => {
   const { ended, verdict } = await overtaken(options);
   expect([ended.kind, verdict]).toEqual(['held', 'hold']);
+});
+
+test('an hourly job whose code cannot be read stays held, though it is given its date, and says why', async () => {
+  const { ended } = await overtaken({ ...UNREADABLE, ...SAME_DATE });
+  expect(ended.kind).toBe('held');
+  expect(ended.reasons.at(-1).message).toMatch(/may take its day or hour from the clock.*anyDay/);
 });
 
 test('a failure that left a partial write stays held, and says why', async () => {

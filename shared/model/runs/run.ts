@@ -100,6 +100,8 @@ export interface JobSpec {
   bundleVersion?: string;
   /** The schedule's `timezone_id`. */
   timeZone?: string;
+  /** Its `quartz_cron_expression`. */
+  cron?: string;
   /** `job_parameters` of a run, `parameters` of a job. */
   parameters: JobParameter[];
 }

@@ -160,6 +160,7 @@ export function planHourlyJob(dice: Dice): JobPlan {
       maxRepairs: 2,
       reflectionSeconds: 120,
       onNewerRun: 'close',
+      anyDay: true,
       refusesStaleRepairId: false,
       tasks: { '*': { idempotent: true } },
     },
