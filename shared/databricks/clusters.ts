@@ -40,6 +40,8 @@ const limitSchema = z.object({
   defaultValue: z.unknown().optional(),
   values: listOf(z.unknown()),
   pattern: text,
+  minValue: z.unknown().optional(),
+  maxValue: z.unknown().optional(),
   isOptional: flag,
 });
 /** The definition comes as JSON in a string. */

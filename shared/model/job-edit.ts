@@ -11,7 +11,7 @@ export type ClusterRef = z.infer<typeof clusterRefSchema>;
 
 /** Whoever can write to the ledger must not get the editing credentials to change anything else. */
 const ATTRIBUTES =
-  /^(?:(?:driver_)?node_type_id|(?:driver|worker)_node_type_flexibility|(?:aws|azure|gcp)_attributes\.(?:availability|zone_id))$/;
+  /^(?:(?:driver_)?node_type_id|(?:driver|worker)_node_type_flexibility|(?:aws|azure|gcp)_attributes\.(?:availability|zone_id|first_on_demand|spot_bid_max_price))$/;
 
 /** One attribute of a cluster. Only those that a remedy changes are stored, as the others may hold secrets. */
 export const clusterChangeSchema = z.object({

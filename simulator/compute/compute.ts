@@ -8,8 +8,8 @@ import { type PolicyDefinition, valueAt, violationOf } from './policies.ts';
 
 type Cluster = Record<string, unknown>;
 
-/** A cluster cannot start if it takes only spot instances, or is fixed to this zone. */
-export type Drought = 'spot' | { zone: string };
+/** A cluster cannot start if it takes only spot instances, does so under a price cap, or is fixed to this zone. */
+export type Drought = 'spot' | 'spot price' | { zone: string };
 
 const NO_CAPACITY: Record<Cloud, string> = {
   aws: 'AWS_INSUFFICIENT_INSTANCE_CAPACITY_FAILURE',
@@ -60,8 +60,14 @@ export class Compute {
     if (!cluster) return scripted;
     const cloud = cloudOf(cluster.node_type_id);
     const attribute = (name: string) => valueAt(cluster, `${cloud}_attributes.${name}`);
-    const starves = (drought: Drought) =>
-      drought === 'spot' ? ONLY_SPOT.has(attribute('availability')) : attribute('zone_id') === drought.zone;
+    const workers = Number(valueAt(cluster, 'autoscale.max_workers') ?? cluster.num_workers ?? 0);
+    const needsSpot = ONLY_SPOT.has(attribute('availability')) && Number(attribute('first_on_demand') ?? 0) <= workers;
+    function starves(drought: Drought) {
+      if (drought === 'spot') return needsSpot;
+      return drought === 'spot price'
+        ? needsSpot && Number(attribute('spot_bid_max_price')) > 0
+        : attribute('zone_id') === drought.zone;
+    }
     if ([...this.droughts].some(starves)) {
       this.#note(attempt, 'TERMINATING', NO_CAPACITY[cloud]);
       const state = `Cluster is in unexpected state Terminated: ${NO_CAPACITY[cloud]}(CLIENT_ERROR)`;

@@ -150,6 +150,12 @@ describe('capacity', () => {
       simulator.compute.policies.set('P', definition);
     };
   const SPOT = { aws_attributes: { availability: 'SPOT', zone_id: 'auto' } };
+  const AZURE_SPOT = { availability: 'SPOT_AZURE', first_on_demand: 1, spot_bid_max_price: 0.05 };
+  const onAzure = { node_type_id: 'Standard_D4ds_v5', azure_attributes: AZURE_SPOT, policy_id: 'P' };
+  const onlySpot = (maxValue) => ({
+    'azure_attributes.availability': { type: 'fixed', value: 'SPOT_AZURE' },
+    'azure_attributes.first_on_demand': { type: 'range', minValue: 1, maxValue },
+  });
   const limited = { 'aws_attributes.availability': { type: 'allowlist', values: ['SPOT', 'SPOT_WITH_FALLBACK'] } };
 
   it.each([
@@ -166,6 +172,8 @@ describe('capacity', () => {
       drought('spot'),
       { availability: 'ON_DEMAND_AZURE' },
     ],
+    ['Azure spot by its first nodes', onAzure, drought('spot', onlySpot(3)), { ...AZURE_SPOT, first_on_demand: 3 }],
+    ['an Azure price cap', onAzure, drought('spot price', onlySpot(2)), { ...AZURE_SPOT, spot_bid_max_price: -1 }],
     [
       'GCP spot and its zone',
       { node_type_id: 'n2-standard-4', gcp_attributes: { availability: 'PREEMPTIBLE_GCP', zone_id: 'us-east1-b' } },

@@ -18,7 +18,14 @@ function matches(pattern: string, text: string): boolean {
 /** Limits on what Databricks works out itself, such as `dbus_per_hour`, are left to it to enforce. */
 export function allows(policy: ClusterPolicy, values: Values): boolean {
   return Object.entries(values).every(([path, given]) => {
-    const { type, value, values: listed = [], pattern = '' } = policy[path] ?? {};
+    const {
+      type,
+      value,
+      values: listed = [],
+      pattern = '',
+      minValue = -Infinity,
+      maxValue = Infinity,
+    } = policy[path] ?? {};
     if (given === undefined) {
       const inner = Object.entries(policy).filter(([name]) => name === path || name.startsWith(`${path}.`));
       return inner.every(([, limit]) => limit.type === 'forbidden' || limit.isOptional);
@@ -35,6 +42,8 @@ export function allows(policy: ClusterPolicy, values: Values): boolean {
         return !listed.includes(given);
       case 'regex':
         return typeof given === 'string' && matches(pattern, given);
+      case 'range':
+        return typeof given === 'number' && given >= Number(minValue) && given <= Number(maxValue);
       default:
         return false;
     }

@@ -26,6 +26,8 @@ export type ClusterPolicy = Readonly<
       defaultValue?: unknown;
       values?: unknown[];
       pattern?: string;
+      minValue?: unknown;
+      maxValue?: unknown;
       isOptional?: boolean;
     }
   >
