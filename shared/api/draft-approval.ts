@@ -6,6 +6,7 @@ import type { Outcome } from '../model/outcome.ts';
 import type { Reason } from '../model/reasons.ts';
 import type { RunRecord } from '../model/run-record.ts';
 import { roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
+import { canBeWaived } from '../model/waivers.ts';
 import { HOUR } from '../util/clock.ts';
 import { Conflict } from '../util/errors.ts';
 import { hasChoices } from './choices.ts';
@@ -40,8 +41,9 @@ export function draftApproval(request: ApprovalRequest, { loaded, record, by, al
   const reopens = hasChoices(request.choices ?? {}) || recorded.rejection?.failure === failure;
   if (!hold && (!reopens || request.hold || request.rollback)) throw notHeld(run.id, record);
 
-  const finished = seen.find(({ code }) => code === 'child-finished');
-  if (finished && !request.choices?.tasks?.length) throw new Conflict(finished.message);
+  // Other tasks may not have that reason, so a choice of tasks is left to the decision.
+  const binding = seen.find(({ code }) => !canBeWaived(code));
+  if (binding && !request.choices?.tasks?.length) throw new Conflict(binding.message);
 
   const undone = request.rollback ? reasonsToRollBack(run.id, seen, allowsRollback) : [];
   const earlier = currentApproval(loaded);

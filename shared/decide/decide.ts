@@ -3,6 +3,7 @@ import { isForRound } from '../model/claims.ts';
 import { condense, hold, leave, note, type Reason, type RollbackOffer, type Verdict } from '../model/reasons.ts';
 import { roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
 import type { Rerun } from '../model/runs/requests.ts';
+import { canBeWaived } from '../model/waivers.ts';
 import { checkBudget, currentApproval, onlyWatching } from './budget.ts';
 import { jobChanges, keyOfChange } from './changes/job-changes.ts';
 import { CHECKS, WATCH_ONLY_CHECKS } from './checks/all.ts';
@@ -11,7 +12,7 @@ import { rerunKindOf } from './checks/consent.ts';
 import { settlingEnd, settlingFirst } from './checks/settled.ts';
 import { currentClaim, outcomeUnknown, unclearSendsOf, type EarlyExit } from './claims.ts';
 import type { Facts, LoadedRun } from './facts.ts';
-import { weighChildren } from './finished-child.ts';
+import { weighChildren, type LeftToChild } from './finished-child.ts';
 import { inputWaitEnd } from './inputs/late-input.ts';
 import { notOurs, precheck } from './prechecks.ts';
 import { checkSuperseded } from './superseded.ts';
@@ -56,40 +57,65 @@ export const decide = (facts: Facts): Decision => withUnanswered(facts, weigh(fa
 
 function weigh(facts: Facts): Decision {
   const tasks = selectTasks(facts);
-  if (!Array.isArray(tasks)) {
-    const errors = adviceOnLeft(tasks.reason) ? condense(noteErrors(facts)) : [];
-    return stopped(facts.overdue ? givenUp(tasks) : tasks, errors);
-  }
+  if (!Array.isArray(tasks)) return stoppedEarly(facts, tasks);
 
   const changes = jobChanges(facts, tasks);
   const checks = onlyWatching(facts) ? WATCH_ONLY_CHECKS : CHECKS;
   const checked = checks.flatMap((check) => check(facts, tasks, changes));
   const { reasons: found, leftToChild } = weighChildren(facts, tasks, checked);
-  const { reasons, rollbacks } = applyApproval(facts, condense(settlingFirst(facts, found)));
-  const keys = tasks.map(({ key }) => key);
-  const decision = { reasons, rollbacks, tasks: keys, changes: [...new Set(changes.map(keyOfChange))] };
-  // A person who has approved a repair over the newer run is not overruled.
-  const isOvertaken = reasons.some(({ code, effect }) => code === 'newer-run' && effect === 'hold');
-  const superseded = isOvertaken ? checkSuperseded(facts, tasks) : undefined;
-  if (superseded?.effect === 'leave') return stopped({ reason: superseded }, condense(noteErrors(facts)));
-  if (superseded) reasons.push(superseded);
-  if (facts.overdue) endWaiting(facts, reasons);
+  const { reasons: standing, rollbacks } = applyApproval(facts, condense(settlingFirst(facts, found)));
+  const superseded = ifOvertaken(facts, tasks, standing);
+  const weighed: Weighed = {
+    reasons: endWaiting(facts, superseded ? [...standing, superseded] : standing),
+    rollbacks,
+    tasks: tasks.map(({ key }) => key),
+    changes: [...new Set(changes.map(keyOfChange))],
+  };
+  // The first of these that applies is the decision.
+  return (
+    closed(facts, superseded) ??
+    heldUp(facts, weighed) ??
+    handedToChild(weighed, leftToChild) ??
+    repaired(facts, tasks, weighed)
+  );
+}
 
-  const [first] = reasons;
-  if (first?.effect === 'wait')
-    return { ...decision, verdict: 'wait', until: settlingEnd(facts) ?? inputWaitEnd(facts) };
-  if (first && first.effect !== 'note') return { ...decision, verdict: first.effect };
-  if (leftToChild) {
-    const notes = reasons.filter(({ code }) => code !== 'child-only');
-    return { ...stopped(leftToChild, notes), childRunId: leftToChild.runId };
-  }
+/** A decision but for its verdict. */
+type Weighed = Pick<Decision, 'reasons' | 'rollbacks' | 'tasks' | 'changes'>;
 
+function stoppedEarly(facts: Facts, stop: EarlyExit): Decision {
+  const errors = adviceOnLeft(stop.reason) ? condense(noteErrors(facts)) : [];
+  return stopped(facts.overdue ? givenUp(stop) : stop, errors);
+}
+
+/** Whether a later run has done the work. A person who has approved a repair over the newer run is not overruled. */
+const ifOvertaken = (facts: Facts, tasks: readonly TaskProgress[], reasons: readonly Reason[]) =>
+  reasons.some(({ code, effect }) => code === 'newer-run' && effect === 'hold')
+    ? checkSuperseded(facts, tasks)
+    : undefined;
+
+const closed = (facts: Facts, reason: Reason | undefined): Decision | undefined =>
+  reason?.effect === 'leave' ? stopped({ reason }, condense(noteErrors(facts))) : undefined;
+
+function heldUp(facts: Facts, weighed: Weighed): Decision | undefined {
+  const verdict = weighed.reasons[0]?.effect ?? 'note';
+  if (verdict === 'wait') return { ...weighed, verdict, until: settlingEnd(facts) ?? inputWaitEnd(facts) };
+  return verdict === 'note' ? undefined : { ...weighed, verdict };
+}
+
+function handedToChild({ reasons }: Weighed, left: LeftToChild | undefined): Decision | undefined {
+  const notes = reasons.filter(({ code }) => code !== 'child-only');
+  return left && { ...stopped(left, notes), childRunId: left.runId };
+}
+
+function repaired(facts: Facts, tasks: readonly TaskProgress[], weighed: Weighed): Decision {
+  const keys = weighed.tasks;
   const rerun = buildRerun(facts.run, rerunKindOf(facts), keys, facts.recorded.overrides, sendsTaskTimes(facts, keys));
   const claim = currentClaim(facts);
   if (claim && unclearSendsOf(claim) > 0 && claim.requestKey !== keyOfRerun(rerun)) {
     return stopped({ reason: outcomeUnknown('A request went unanswered, and the next would not be the same one.') });
   }
-  return { ...decision, verdict: 'repair', rerun, until: backoffEnd(facts, tasks) };
+  return { ...weighed, verdict: 'repair', rerun, until: backoffEnd(facts, tasks) };
 }
 
 /** The first rules of `decide`, which need neither evidence nor a run that has ended. `repair` is only "not ruled out". */
@@ -119,11 +145,11 @@ function givenUp(stop: EarlyExit): EarlyExit {
 }
 
 /** Past the deadline, what was being waited for becomes a person's to decide. */
-function endWaiting({ policy, now }: Facts, reasons: Reason[]): void {
-  for (const reason of reasons) if (reason.effect === 'wait') reason.effect = 'hold';
-  if (reasons.every(({ effect }) => effect === 'note')) {
-    reasons.unshift(hold('not-sent', `No repair could be sent within ${policy.waitHours} h.`, now));
-  }
+function endWaiting({ policy, now, overdue }: Facts, reasons: Reason[]): Reason[] {
+  if (!overdue) return reasons;
+  if (reasons.every(({ effect }) => effect === 'note'))
+    return [hold('not-sent', `No repair could be sent within ${policy.waitHours} h.`, now), ...reasons];
+  return reasons.map((reason) => (reason.effect === 'wait' ? { ...reason, effect: 'hold' } : reason));
 }
 
 /** An approval waives the reasons that the person saw, and no others. */
@@ -147,7 +173,7 @@ function applyApproval(facts: Facts, found: Reason[]): Pick<Decision, 'reasons' 
     !waivesAll &&
     offered.every(({ key, rollback }) => approval?.rollbacks.includes(key) && !tried(rollback!));
   const reasons = found.map((reason): Reason => {
-    if (!approval || reason.effect === 'note' || reason.code === 'child-finished') return reason;
+    if (!approval || reason.effect === 'note' || !canBeWaived(reason.code)) return reason;
     if (undoesAll && (reason.rollback || reason.code === 'rollback-incomplete'))
       return { ...reason, effect: 'note', message: `To be rolled back, as ${approval.by} approved: ${reason.message}` };
     const waived = reason.rollback ? waivesAll : approval.covers.includes(reason.key);

@@ -1,13 +1,12 @@
 import { hold, leave, note, type Reason, type ReasonCode } from '../model/reasons.ts';
-import { innerSettings } from '../model/runs/parameters.ts';
-import { attemptsThatRan, Progress, repairsOf, type TaskProgress } from '../model/runs/progress.ts';
+import { attemptsThatRan, keysOf, Progress, repairsOf, type TaskProgress } from '../model/runs/progress.ts';
 import { list, outline } from '../text/phrases.ts';
 import { ReadFailed } from '../util/errors.ts';
 import type { ChildRun, Facts } from './facts.ts';
-import { describeCommit } from './writes/describe.ts';
+import { findFinishedWork, isLoop, type FinishedWork } from './finished-work.ts';
 
-// Rerunning a Run Job task starts its child from the top. Once a finished task of the child has written rows that would
-// be written again, that is never done. The child run is repaired instead, if that is all there is to repair.
+// Rerunning a Run Job task starts its child from the top. That is never done over a finished task of the child that is
+// not shown to be safe to repeat. The child run is repaired instead, if that is all there is to repair.
 
 /** The child's own decision weighs these, for just the tasks that it reruns. */
 const ABOUT_THE_WHOLE_CHILD: readonly ReasonCode[] = [
@@ -19,78 +18,70 @@ const ABOUT_THE_WHOLE_CHILD: readonly ReasonCode[] = [
   'safe-to-rerun',
 ];
 
-interface Finished {
-  task: TaskProgress;
-  child: ChildRun;
-  /** One for each harmful commit. */
-  lines: string[];
-}
-
-function findFinished({ children, loopChildren, audits }: Facts, tasks: readonly TaskProgress[]): Finished[] {
-  const finishedIn = (task: TaskProgress, child: ChildRun): Finished[] => {
-    const progress = new Progress(child.run);
-    const finished = progress.tasks.filter(({ ending }) => ending === 'succeeded');
-    // In a loop, another run may be the child of an iteration that is not rerun.
-    const mayBeOfAnotherRun =
-      !isLoop(task) || finished.some(({ definition }) => innerSettings(definition).run_job_task);
-    const lines = audits.flatMap(({ table, own, possible }) =>
-      // A child names only its iteration as what started it, so its commits are not traced to the loop.
-      [...own, ...(isLoop(task) ? possible : [])].flatMap(({ writer, commit }) => {
-        const author = progress.taskOfAttempt(commit.runId ?? '');
-        // One that an iteration, a grandchild or an earlier child made may be finished work too.
-        const mayBeFinished = commit.jobRunId === child.run.id ? finished.length > 0 : mayBeOfAnotherRun;
-        return writer.task === task && (author ? author.ending === 'succeeded' : mayBeFinished)
-          ? `${table}, ${describeCommit(commit)}${author ? `, by ${author.key}` : ''}`
-          : [];
-      }),
-    );
-    return lines.length > 0 ? [{ task, child, lines }] : [];
-  };
-  return tasks.flatMap((task) =>
-    (loopChildren.get(task.key) ?? [children.get(task.key)]).flatMap((child) =>
-      !child || child instanceof ReadFailed ? [] : finishedIn(task, child),
-    ),
+const describe = ({ task, child, lines }: FinishedWork) =>
+  outline(
+    `Rerunning ${task.key} would start ${child instanceof ReadFailed ? 'a run that cannot be read' : `run ${child.run.id}`} again from the top, and repeat what it has finished:`,
+    lines,
+    5,
   );
+
+/** The parent's task stays failed, so what it blocked takes a new run of just those tasks. */
+function howToRunBlocked({ run, progress }: Facts, task: TaskProgress): string {
+  const blocked = keysOf(progress.downstreamOf([task]).filter(({ ending }) => ending === 'blocked'));
+  if (blocked.length === 0) return '';
+  const request = `{"job_id":${run.jobId},"only":${JSON.stringify(blocked)}}`;
+  return ` Once the child has succeeded, run ${list(blocked)} alone with \`databricks jobs run-now --json '${request}'\`, adding this run's \`job_parameters\`.`;
 }
 
-const isLoop = ({ definition }: TaskProgress) => definition.kind === 'for_each';
+function howToRepair({ run }: ChildRun): string {
+  const latest = run.rounds.at(-1)?.repairId;
+  return `\`databricks jobs repair-run ${run.id} --rerun-all-failed-tasks${latest ? ` --latest-repair-id ${latest}` : ''}\``;
+}
 
-/** Why the child run cannot be repaired in its parent's place. */
-function whyNotChild({ policy }: Facts, tasks: readonly TaskProgress[], { task, child: { run, job } }: Finished) {
-  const progress = new Progress(run);
-  const others = tasks.filter((one) => one !== task && one.ending !== 'blocked').map(({ key }) => key);
+/** Why the child run cannot be repaired in its parent's place, and what a person can do. */
+function whyNotChild(facts: Facts, tasks: readonly TaskProgress[], { task, child }: FinishedWork): string | undefined {
+  const others = keysOf(tasks.filter((one) => one !== task && one.ending !== 'blocked'));
   if (others.length > 0) return `Approve with \`--task\` to repair ${list(others)} first.`;
-  if (repairsOf(run) > 0 || progress.failed.length === 0) return `Run ${run.id} has been repaired, or needs no repair.`;
-  const byHand = `repair run ${run.id} in Databricks if that is safe, and reject this hold.`;
+  const rest = `reject this hold.${howToRunBlocked(facts, task)}`;
+  if (child instanceof ReadFailed)
+    return `Repair each run that it started with \`databricks jobs repair-run RUN --rerun-all-failed-tasks\` if that is safe, and ${rest}`;
+  const { run, job } = child;
+  const progress = new Progress(run);
+  if (progress.failed.length === 0) return `Run ${run.id} has no failed task to repair, so ${rest}`;
+  const byHand = `repair it with ${howToRepair(child)} if that is safe, and ${rest}`;
+  if (repairsOf(run) > 0) return `Run ${run.id} has been repaired before, so ${byHand}`;
   if (isLoop(task)) return `Its loop may have started other runs too, so look at the tables, ${byHand}`;
   if (attemptsThatRan(task).length > 1) return `It has run its child more than once, so look at the tables, ${byHand}`;
-  const mode = job instanceof ReadFailed ? undefined : policy.ofJob(job).mode;
+  const mode = job instanceof ReadFailed ? undefined : facts.policy.ofJob(job).mode;
   if (progress.tasks.length > 1 && (mode === 'auto' || mode === 'ask')) return undefined;
   return `tuckpoint does not repair that job's runs, so ${byHand}`;
 }
 
-/** The reasons with those about finished work in a child, and what is concluded if none of them holds the run. */
-export function weighChildren(facts: Facts, tasks: readonly TaskProgress[], found: Reason[]) {
-  const finished = findFinished(facts, tasks);
-  const describe = ({ task, child, lines }: Finished) =>
-    outline(
-      `Rerunning ${task.key} would start run ${child.run.id} again from the top, and repeat what it has finished:`,
-      lines,
-      5,
-    );
+export interface LeftToChild {
+  runId: string;
+  reason: Reason;
+}
+
+/** The checks' reasons, with those about finished work in a child, and what is concluded if none holds the run. */
+export function weighChildren(
+  facts: Facts,
+  tasks: readonly TaskProgress[],
+  found: Reason[],
+): { reasons: Reason[]; leftToChild?: LeftToChild } {
+  const finished = findFinishedWork(facts, tasks, found);
   const refused = finished.flatMap((one) => {
     const why = whyNotChild(facts, tasks, one);
-    return why
-      ? hold('child-finished', `${describe(one)}\nNo approval does that. ${why}`, [one.task.key, one.lines])
-      : [];
+    const vouch = `If all of that is safe to repeat, declare \`idempotent: true\` for ${one.task.key} by its key.`;
+    const message = `${describe(one)}\nNo approval does that. ${why}\n${vouch}`;
+    return why ? hold('child-finished', message, [one.task.key, one.lines]) : [];
   });
   const [only] = finished;
-  if (!only || refused.length > 0) return { reasons: [...refused, ...found] };
+  if (!only || only.child instanceof ReadFailed || refused.length > 0) return { reasons: [...refused, ...found] };
 
   const runId = only.child.run.id;
-  const failed = list(new Progress(only.child.run).failed.map(({ key }) => key));
+  const failed = list(keysOf(new Progress(only.child.run).failed));
   const blocked = tasks.filter((task) => task !== only.task).map(({ key }) => key);
-  const remains = `Nothing then runs ${list(blocked)}, which ${only.task.key} blocked.`;
+  const remains = `Nothing then runs ${list(blocked)}, which ${only.task.key} blocked.${howToRunBlocked(facts, only.task)}`;
   const asks = `${describe(only)}\nAn approval has only ${failed} repaired, in that run.`;
   const message = `${describe(only)}\nSo ${failed} is repaired in that run instead, and this one stays failed.`;
   return {

@@ -79,6 +79,16 @@ export interface TaskReading {
   attemptIds?: string[];
   /** Of a Run Job task: the tables that its child's tasks declare. */
   declared?: TableDeclaration[];
+  /** Of a Run Job task: the tasks that its child runs have finished. */
+  finished?: FinishedTask[];
   /** Why part of the code was withheld, where a permission or a token would bring it. Each is a phrase. */
   refused?: string[];
+}
+
+/** A task of a child run, with the effects and tables that its own job's policy does not clear. */
+export interface FinishedTask {
+  runId: string;
+  key: string;
+  effects: Effect[];
+  tables: string[];
 }

@@ -31,10 +31,10 @@ export const failuresEvidence: EvidenceKind<{
   failures: ReadonlyMap<string, readonly Failure[]>;
   /** The latest run that each Run Job task started, by task key. */
   children: ReadonlyMap<string, Read<ChildRun>>;
-  /** The runs that a rerun of each for-each task would start again, by task key. */
-  loopChildren: ReadonlyMap<string, readonly ChildRun[]>;
+  /** The runs whose work a rerun of each Run Job or for-each task would do again, by task key. The latest is last. */
+  childRuns: ReadonlyMap<string, readonly Read<ChildRun>[]>;
 }> = {
-  empty: { failures: new Map(), children: new Map(), loopChildren: new Map() },
+  empty: { failures: new Map(), children: new Map(), childRuns: new Map() },
   read: ({ reader, loaded, tasks }) => readFailures(reader.jobs, loaded, tasks),
 };
 
@@ -43,17 +43,16 @@ export async function readFailures(jobs: JobReads, loaded: LoadedRun, tasks: rea
   const reader = new FailureReader(jobs, loaded);
   const failures = new Map<string, Failure[]>();
   const children = new Map<string, Read<ChildRun>>();
-  const loopChildren = new Map<string, ChildRun[]>();
+  const childRuns = new Map<string, Read<ChildRun>[]>();
   const read = async (task: TaskProgress) => {
     const started = task.definition.kind === 'run_job' ? attemptsThatRan(task).at(-1) : undefined;
     const child = started && (await reader.childOf(started));
     if (child) children.set(task.key, child);
-    if (task.definition.kind === 'for_each' && innerSettings(task.definition).run_job_task)
-      loopChildren.set(task.key, await reader.childrenOfLoop(task));
+    if (innerSettings(task.definition).run_job_task) childRuns.set(task.key, await reader.childRunsOf(task));
     if (task.ending === 'failed') failures.set(task.key, await reader.failuresOf(task));
   };
   await pMap(tasks, read, { concurrency: CONCURRENCY });
-  return { failures, children, loopChildren };
+  return { failures, children, childRuns };
 }
 
 class FailureReader {
@@ -115,18 +114,23 @@ class FailureReader {
     );
   }
 
-  /** A repair of a failed loop keeps the iterations that succeeded. */
-  async childrenOfLoop(task: TaskProgress): Promise<ChildRun[]> {
-    const loops = await pMap(attemptsThatRan(task), ({ id }) => orFailure(this.#jobs.getRun(id)), {
-      concurrency: CONCURRENCY,
-    });
-    const iterations = loops
-      .flatMap((loop) => (loop instanceof ReadFailed ? [] : loop.iterations))
-      .filter((one) => mayHaveRunCode(one) && (task.ending !== 'failed' || endingOf(one.status) !== 'succeeded'));
-    const children = await pMap(iterations.slice(0, MAX_OUTPUTS), (one) => this.childOf(one), {
-      concurrency: CONCURRENCY,
-    });
-    return children.flatMap((child) => (!child || child instanceof ReadFailed ? [] : child));
+  async childRunsOf(task: TaskProgress): Promise<Read<ChildRun>[]> {
+    const startersIn = async (attempt: Attempt): Promise<Read<Attempt>[]> => {
+      if (attempt.task.kind !== 'for_each') return [attempt];
+      const loop = await orFailure(this.#jobs.getRun(attempt.id));
+      if (loop instanceof ReadFailed) return [loop];
+      // A repair of a failed loop keeps the iterations that succeeded.
+      return loop.iterations.filter(
+        (one) => mayHaveRunCode(one) && (task.ending !== 'failed' || endingOf(one.status) !== 'succeeded'),
+      );
+    };
+    const starters = (await pMap(attemptsThatRan(task), startersIn, { concurrency: CONCURRENCY })).flat();
+    const children = await pMap(
+      starters.slice(0, MAX_OUTPUTS),
+      (one) => (one instanceof ReadFailed ? one : this.childOf(one)),
+      { concurrency: CONCURRENCY },
+    );
+    return [...children.flatMap((child) => child ?? []), ...(starters.length > MAX_OUTPUTS ? [overLimit()] : [])];
   }
 
   /** A for-each or Run Job task only passes on that something inside it failed. */

@@ -1,5 +1,6 @@
 import { undoable, type Outcome } from '../model/outcome.ts';
 import { ROWS_MISSING } from '../model/reasons.ts';
+import { canBeWaived } from '../model/waivers.ts';
 
 // What a person can do about an outcome. Messages, the terminal and the console all offer these, in the same words.
 
@@ -60,7 +61,7 @@ export function answersTo({ id, codes, offersRollback, offersRemedy, canRollBack
     flags: [...hold, '--remedy'],
   };
   const reject: NextStep = { name: 'reject', purpose: 'To leave it failed', verb: 'reject', flags: hold };
-  if (codes.includes('child-finished')) return [reject];
+  if (!codes.every(canBeWaived)) return [reject];
   return [
     ...(canRollBack || offersRollback ? [rollback] : []),
     ...(offersRemedy ? [remedy] : []),

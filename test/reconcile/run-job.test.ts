@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { startWorld } from '../../cli/demo/world.ts';
 import { HOUR } from '../../shared/util/clock.ts';
 import { chain, graph, notebook } from '../../simulator/index.ts';
@@ -22,7 +22,10 @@ async function family({
   own = {},
   after = {},
   call = {},
+  starting = {},
+  before,
   inputs = '',
+  concurrency = 1,
   settings = DATED,
 }) {
   const jobs = [
@@ -34,13 +37,14 @@ async function family({
   const { simulator } = world;
   const { records } = simulator;
   simulator.addTable(ORDERS, []);
+  before?.(simulator);
   if (code) simulator.addCode({ '/jobs/load': notebook(code), '/jobs/report': notebook(READS) });
   // The outcomes of a task follow one another over all the child's runs.
   const inTurn = (outcomes) => () => (outcomes.length > 1 ? outcomes.shift() : outcomes[0]);
   const script = Object.fromEntries(Object.entries(behaviours).map(([key, one]) => [key, inTurn([one].flat())]));
   const childJob = world.addJob(chain(['load', 'report'], { name: 'child', ...settings }), script);
-  const starter = { run_job_task: { job_id: childJob, ...call } };
-  const loop = { for_each_task: { inputs, task: { task_key: 'each', ...starter } } };
+  const starter = { run_job_task: { job_id: childJob, ...call }, ...starting };
+  const loop = { for_each_task: { inputs, concurrency, task: { task_key: 'each', ...starter } } };
   const tasks = { first: [], call: inputs ? loop : starter, ...after };
   const runId = simulator.start(world.addJob(graph(tasks, { name: 'parent', ...DATED })));
   const outcome = async (id = runId) => (await world.settled(id)).outcome;
@@ -166,10 +170,87 @@ test.for<[string, object]>([
       call: { job_parameters: { n: '{{task.run_id}}' } },
     },
   ],
-])('a finished task of the child that %s holds the parent', async ([, options]) => {
-  const { first } = await family({ ...options, behaviours: { report: ONCE } });
-  expect(verdictLine(first)).toBe('held: not-declared settling');
-  expect(first.reasons[0].message).toContain('call runs load of job');
+])('a finished task of the child that %s is left to the child', async ([, options]) => {
+  const { first, atLast } = await family({ ...options, behaviours: { report: ONCE } });
+  expect(verdictLine(first)).toBe('left: left-to-child');
+  expect(first.reasons[0].message).toContain('load, which is not shown to be safe to run again');
+  expect((await atLast()).children).toHaveLength(1);
+});
+
+const REPORT = { tasks: { report: { idempotent: true } } };
+const hidesHistory = (simulator) => simulator.faults.add({ on: 'sql/statements', status: 403, times: Infinity });
+
+describe.for<[string, object]>([
+  ['code that cannot be read', { child: REPORT }],
+  ['a parent that reads no code', { code: writes('append'), own: { readCode: false } }],
+  [
+    "a parent that reads no code, and whose glob is against the child's word",
+    {
+      own: { readCode: false, tasks: { '*': { idempotent: true } } },
+      child: { tasks: { ...REPORT.tasks, load: { writes: [ORDERS] } } },
+    },
+  ],
+  ['a history that cannot be read', { code: writes('append'), before: hidesHistory }],
+])('a finished append behind %s', ([, options]) => {
+  test('is not redone by an approval, which has the child repaired', async () => {
+    const { world, ref, first, atLast } = await family({ ...options, after: { publish: ['call'] } });
+    expect(reasonOf(first, 'child-only').message).toContain('"only":["publish"]');
+    await world.operations.approve(ref, {});
+    expect(await atLast()).toEqual(CHILD_REPAIRED);
+  });
+
+  test('bars an approval in a loop, and says how to repair the child', async () => {
+    const { world, ref, childId, atLast } = await family({ ...options, inputs: '[1]' });
+    await expect(world.operations.approve(ref, {})).rejects.toThrow(`databricks jobs repair-run ${childId()} `);
+    await world.operations.approve(ref, { choices: { tasks: ['call'] } });
+    expect(await atLast()).toEqual(UNTOUCHED);
+  });
+});
+
+test.for([21, 101])('no approval redoes the appends of a loop of %i children', async (length) => {
+  // Only the last child gets as far as its append.
+  const load = [...Array.from({ length: length - 1 }, () => FLAKY), { writes: [APPEND] }];
+  const inputs = JSON.stringify(Array.from({ length }, (_, index) => index));
+  const { world, ref } = await family({
+    code: writes('append'),
+    inputs,
+    concurrency: 100,
+    behaviours: { load, report: FLAKY },
+  });
+  await expect(world.operations.approve(ref, {})).rejects.toThrow('No approval does that');
+});
+
+test('no approval redoes what an earlier attempt had finished, though the latest finished nothing', async () => {
+  const behaviours = { load: [{ writes: [APPEND] }, FLAKY, { writes: [APPEND] }], report: ONCE };
+  const { world, ref } = await family({ behaviours, starting: { max_retries: 1 } });
+  await expect(world.operations.approve(ref, {})).rejects.toThrow('more than once');
+});
+
+test('no approval starts a child again that cannot be read', async () => {
+  const before = ({ faults }) => faults.add({ on: 'jobs/runs/get-output', status: 403, times: Infinity });
+  const { world, ref } = await family({ code: writes('append'), before });
+  await expect(world.operations.approve(ref, {})).rejects.toThrow('a run that cannot be read');
+});
+
+test.for<[string, object]>([
+  ['has finished nothing', { behaviours: { load: [FLAKY, { writes: [APPEND] }] } }],
+  [
+    'has finished only what it calls idempotent',
+    { behaviours: OVERWRITES, own: { readCode: false }, child: { tasks: { load: { idempotent: true } } } },
+  ],
+])('an approval reruns an unread child that %s', async ([, options]) => {
+  const { world, ref, first, atLast } = await family(options);
+  expect(first.reasons[0].code).toBe('not-declared');
+  await world.operations.approve(ref, {});
+  expect(await atLast()).toEqual(RERUN_WHOLE);
+});
+
+test("the owner's word on the task's own key lifts the refusal", async () => {
+  const { world, ref, first, atLast } = await family({ behaviours: OVERWRITES, child: { mode: 'observe' } });
+  expect(first.reasons[0].code).toBe('child-finished');
+  world.services.policy.jobs[1].tasks = { call: { idempotent: true } };
+  await world.operations.repair(ref);
+  expect(await atLast()).toEqual(RERUN_WHOLE);
 });
 
 test.for([

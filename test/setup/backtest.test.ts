@@ -173,7 +173,7 @@ describe('backtest', () => {
     setup.play(setup.simulator.addJob(graph(tasks, { name: 'parent', ...DATED_BY_START })));
     setup.simulator.skip(HOUR);
     const { json } = await setup.run(backtest);
-    expect(json.failures.flatMap(binding)).toContain('not-declared');
+    expect(json.failures.flatMap(binding)).toContain('child-only');
     expect(json.unlocks).toEqual([]);
   });
 

@@ -1,13 +1,20 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Effect, TaskReading } from '../../effects/effect.ts';
 import { together } from '../../effects/tasks/readings.ts';
-import type { TaskProgress } from '../../model/runs/progress.ts';
+import { attemptsThatRan, type TaskProgress } from '../../model/runs/progress.ts';
 import type { TableDeclaration } from '../../policy/schema.ts';
 import { ReadFailed, Unavailable } from '../../util/errors.ts';
 import type { Facts } from '../facts.ts';
 import { codeMatters, groundsFor, safetyOf, readingOf, withdrawnOf, type CodeFacts } from './task.ts';
 
 export type ChildFacts = CodeFacts & Pick<Facts, 'run' | 'progress'>;
+
+/** A loop or a Run Job task that failed may still have iterations or tasks inside it that succeeded. */
+export function mayHaveFinishedWork(task: TaskProgress): boolean {
+  const { kind } = task.definition;
+  if (kind === 'condition' || attemptsThatRan(task).length === 0) return false;
+  return task.ending === 'succeeded' || kind === 'for_each' || kind === 'run_job';
+}
 
 /**
  * The tasks of some child runs as the code of the one task that started them. Each is judged under its own job's policy,
@@ -27,6 +34,7 @@ export function readingOfChild(children: readonly ChildFacts[]): TaskReading {
     rerun: { ...whole, effects: parts.flatMap(({ rerun }) => rerun) },
     changed: [...new Set(readings.flatMap(({ changed }) => changed))],
     refused: [...new Set(readings.flatMap(({ refused = [] }) => refused))],
+    finished: parts.flatMap(({ finished }) => finished ?? []),
     declared: [...tables.values()]
       .filter((some) => some.some(({ declared }) => declared))
       .map((some) => agreed(some.map(({ declaration }) => declaration))),
@@ -68,8 +76,10 @@ function partOf(task: TaskProgress, child: ChildFacts) {
   const { obstacles, tables } = safetyOf(task, child);
   const open = [...obstacles, ...tables.flatMap(({ writes }) => writes)].map(({ effect }) => effect);
   const cleared = (reading?.reached ?? []).filter((effect) => !open.includes(effect));
+  const shown = open.map(ofChild);
+  const doubts = grounds || (obstacles.length > 0 && !isWithdrawn) ? [] : [unshown];
   const reached = [
-    ...open.map(ofChild),
+    ...shown,
     ...cleared.map((effect) =>
       ofChild({
         ...effect,
@@ -77,7 +87,12 @@ function partOf(task: TaskProgress, child: ChildFacts) {
         does: effect.kind === 'repeatable' ? effect.does : 'does what its owner calls safe',
       }),
     ),
-    ...(grounds || (obstacles.length > 0 && !isWithdrawn) ? [] : [unshown]),
+    ...doubts,
   ];
-  return { reading, rerun, reached, tables };
+  const hasFinished = mayHaveFinishedWork(task) && (task.ending === 'succeeded' || reading?.finished?.length !== 0);
+  const names = tables.map(({ declaration }) => declaration.table);
+  const finished = hasFinished
+    ? { runId: child.run.id, key, effects: [...shown, ...doubts], tables: names }
+    : undefined;
+  return { reading, rerun, reached, tables, finished };
 }

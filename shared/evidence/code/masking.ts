@@ -13,7 +13,7 @@ export const maskLine = (line: string, mask: Mask): string => maskArguments(mask
 
 /** A reading as it may be shown and stored. Code can hold a secret, and so can a path that was made from a parameter. */
 export function masked(
-  { reached, rerun, digest, changed, sources, attemptIds, refused, declared }: TaskReading,
+  { reached, rerun, digest, changed, sources, attemptIds, refused, declared, finished }: TaskReading,
   mask: Mask,
 ): TaskReading {
   const text = (written: string) => maskText(written, mask);
@@ -40,6 +40,7 @@ export function masked(
     changed: changed.map(text),
     ...(sources && { sources, attemptIds }),
     ...(declared && { declared }),
+    ...(finished && { finished: finished.map((one) => ({ ...one, effects: one.effects.map(effect) })) }),
     ...(refused?.length && { refused: refused.map(text) }),
   };
 }
