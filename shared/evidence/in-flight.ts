@@ -10,7 +10,7 @@ import {
 } from '../decide/writes/in-flight.ts';
 import { CLOCK_SLACK_MS } from '../decide/writes/suspects.ts';
 import type { Query } from '../model/runs/activity.ts';
-import { attemptsThatRan, firstStartOf, repairsOf, roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
+import { attemptsThatRan, earliestStartOf, repairsOf, roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
 import { endingOf } from '../model/runs/results.ts';
 import { SECOND } from '../util/clock.ts';
 import { orFailure, ReadFailed } from '../util/errors.ts';
@@ -44,7 +44,7 @@ export async function readInFlightWork(
   if (attempts.length === 0) return { attempts, queries: [] };
   const { run, now } = loaded;
   const range = {
-    startedFrom: Math.min(...attempts.map(({ attempt }) => attempt.startedAt || firstStartOf(run))) - CLOCK_SLACK_MS,
+    startedFrom: Math.min(...attempts.map(({ attempt }) => earliestStartOf(attempt, run))) - CLOCK_SLACK_MS,
     startedTo: Math.max(...attempts.map(({ attempt }) => attempt.endedAt || now)) + CLOCK_SLACK_MS,
   };
 

@@ -142,6 +142,14 @@ interface Known {
   knownJob?: JobIdentity;
 }
 
+/** The part of a run's record that a decision may see. */
+function recordedIn(record: RunRecord | undefined) {
+  const { approval, rejection, overrides, cancelledBy, launched, leftToChild, leftByParent } = record ?? {};
+  const { repairsSeen = 0, fileVersions, inputs, watch } = record ?? {};
+  const asked = { approval, rejection, overrides, cancelledBy, launched, leftToChild, leftByParent };
+  return { ...asked, repairsSeen, fileVersions, inputs, watch };
+}
+
 /** Puts a run together with its job, its policy and what the ledger records of it. */
 export async function loadRun(
   services: PolicyServices,
@@ -151,21 +159,9 @@ export async function loadRun(
   { named = record?.named, knownJob = record?.job }: Known = {},
 ): Promise<LoadedRun & { identity?: JobIdentity }> {
   const progress = new Progress(run);
-  const { approval, rejection, overrides, cancelledBy, launched, repairsSeen = 0, fileVersions, inputs } = record ?? {};
   const chained = hasJob(run) && rerunKindOf({ progress }) === 'run-now';
   const restarts = (chained && (await services.ledger?.restarts(workspace.name, run.jobId!))) || [];
-  const { leftToChild, leftByParent } = record ?? {};
-  const asked = { approval, rejection, overrides, cancelledBy, launched, leftToChild, leftByParent };
-  const own: RecordedState = {
-    claims,
-    rollbacks,
-    restarts,
-    repairsSeen,
-    fileVersions,
-    inputs,
-    watch: record?.watch,
-    ...asked,
-  };
+  const own: RecordedState = { claims, rollbacks, restarts, ...recordedIn(record) };
   const inherited = await readInheritedRollbacks(services.ledger, workspace.name, { run, recorded: own });
   const recorded = { ...own, rollbacks: [...rollbacks, ...inherited] };
 

@@ -16,7 +16,7 @@ import {
 const watchedTableSchema = z.object({
   task: z.string(),
   declaration: tableDeclarationSchema,
-  /** History showed a harmful commit that is or may be the task's. Otherwise only its check after a repair is kept. */
+  /** History showed a harmful commit that is or may be the task's. Otherwise it is only kept under check. */
   written: z.boolean(),
   /** The task's code names it, and no declaration does. */
   byCode: z.boolean().optional(),
@@ -62,6 +62,8 @@ export function resolveForRun(given: Policy, job: JobIdentity, circumstances: Ru
     // What is kept has lost the entries of other jobs, and its own matches them all.
     ofJob: resolvePolicy(given, job, circumstances).ofJob,
     declarationOf: (key) => withWatched(resolved.declarationOf(key), byTask.get(key), rollingBack),
+    // A write that was seen disproves the owner's last word, so what else the code shows is checked too.
+    declaresByKey: (key) => resolved.declaresByKey(key) && !byTask.get(key)?.some(({ written }) => written),
     kept: { policy, tables },
   };
 }

@@ -6,12 +6,13 @@ import { runPartition } from '../../shared/ledger/ledger.ts';
 import { startingWith } from '../../shared/ledger/table.ts';
 import { policySchema } from '../../shared/policy/schema.ts';
 import { HOUR } from '../../shared/util/clock.ts';
-import { chain } from '../../simulator/index.ts';
+import { chain, notebook } from '../../simulator/index.ts';
 import { BUG, CONFLICT } from '../support/fixtures/errors.ts';
 import { DATED, etl } from '../support/fixtures/jobs.ts';
 import { CHECKED, IDEMPOTENT, policyOf } from '../support/fixtures/policies.ts';
-import { APPEND, ORDERS } from '../support/fixtures/tables.ts';
+import { APPEND, CUSTOMERS, ORDERS } from '../support/fixtures/tables.ts';
 import { followedRun } from '../support/followed-run.ts';
+import { LOAD, READ } from '../support/nightly-code.ts';
 import { verdictLine } from '../support/reasons.ts';
 
 /** As a redeploy does, or a command with another `--policy`. */
@@ -50,6 +51,26 @@ test('no blanket, wrong or empty declaration erases a write that was seen, or th
   }
   expect(held.records.repairs).toEqual([]);
   expect(await held.approve()).toMatch(/^duplicates/);
+});
+
+test.each([
+  ['declared', { load: { writes: [ORDERS, CUSTOMERS] } }, 'unreadable()'],
+  ['shown by its code', undefined, [ORDERS, CUSTOMERS].map((table) => `df.writeTo("${table}").append()`).join('\n')],
+])('a task that has written one table stays checked on the others that were %s', async (_, tasks, code) => {
+  const both = [APPEND, { ...APPEND, table: CUSTOMERS }];
+  const attempts = [[APPEND], both].map((writes) => ({ ...CONFLICT, writes }));
+  const held = await followedRun({
+    behaviours: { load: attempts },
+    policy: { tasks: tasks ?? {} },
+    before(simulator) {
+      simulator.addTable(CUSTOMERS, []);
+      simulator.addCode({ [LOAD]: notebook(`${READ}\n${code}`) });
+    },
+  });
+  replacePolicy(held, load({ idempotent: true }));
+  await held.approve();
+  const writes = (await held.outcome()).reasons.filter((reason) => reason.code === 'partial-write');
+  expect(writes.map(({ message }) => message.match(/prod\.sales\.\w+/)[0])).toEqual([CUSTOMERS, ORDERS]);
 });
 
 test('a rollback that a later policy no longer allows holds the run, and is never skipped', async () => {

@@ -64,3 +64,17 @@ export function faultOnce(
     return fault;
   };
 }
+
+export const kindsOf = ({ witness }: Simulation, runId: string) =>
+  witness.reports.filter((report) => report.runId === runId).map(({ outcome }) => outcome.kind);
+
+export const codesOf = ({ witness }: Simulation, report: number) =>
+  witness.reports.at(report)!.outcome.reasons.map(({ code }) => code);
+
+/** A job whose failed runs get new ones, and which people can repair too. Attempts past those given append. */
+export const oneTaskJob = (attempts: Outcome[]): Script => ({
+  tasks: ['load'],
+  behaviours: { load: () => attempts.shift() ?? APPENDS },
+  entry: { singleTask: 'run-now', independentRuns: true },
+  switches: { refusesSingleTaskRepair: false },
+});

@@ -1,7 +1,7 @@
 import { changesNoRow, kindOfCommit, predicateOf, reachesBackTo, type Commit } from '../../model/delta/commits.ts';
 import { parsePredicate } from '../../model/delta/predicate.ts';
 import { takesIn } from '../../model/delta/table-name.ts';
-import { attemptsThatRan, firstStartOf, type TaskProgress } from '../../model/runs/progress.ts';
+import { attemptsThatRan, earliestStartOf, type TaskProgress } from '../../model/runs/progress.ts';
 import { isSchema } from '../../policy/schema.ts';
 import { SECOND } from '../../util/clock.ts';
 import { ReadFailed } from '../../util/errors.ts';
@@ -61,7 +61,7 @@ export function writersByTable(
     const named = checked.filter(({ declaration }) => !isSchema(declaration.table));
     const byTable = new Map([...listed, ...named].map((one) => [one.declaration.table, one]));
     const since =
-      Math.min(...attemptsThatRan(task).map(({ startedAt }) => startedAt || firstStartOf(facts.run))) - CLOCK_SLACK_MS;
+      Math.min(...attemptsThatRan(task).map((attempt) => earliestStartOf(attempt, facts.run))) - CLOCK_SLACK_MS;
     return [...byTable.values()]
       .filter(({ declaration }) => !facts.notCreated.has(declaration.table))
       .map((one): DeclaredWriter => ({ ...withSharedWord(one, facts), task, since }));

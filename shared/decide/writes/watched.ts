@@ -4,14 +4,20 @@ import type { Facts } from '../facts.ts';
 import { auditsFor } from './audit.ts';
 
 /**
- * The tables that must stay checked for this run: those where a write was seen, those with a duplicate check, and
- * those whose history a rerun is judged by because of its code, which may be out of reach by the time it has ended.
+ * The tables that must stay checked for this run: all those of a task whose write was seen, those with a duplicate
+ * check, and those whose history a rerun is judged by because of its code, which may be out of reach once it has ended.
  */
 export function watchedTables(facts: Facts, rerunKeys: readonly string[]): WatchedTable[] {
   const { progress, policy } = facts;
+  const kept = policy.kept?.tables ?? [];
+  const audits = auditsFor(facts, rerunKeys);
+  const wrote = new Set([
+    ...kept.filter(({ written }) => written).map(({ task }) => task),
+    ...audits.flatMap(({ own, possible }) => [...own, ...possible].map(({ writer }) => writer.task.key)),
+  ]);
   const nameOf = ({ task, declaration }: WatchedTable) => JSON.stringify([task, declaration.table]);
-  const stays = ({ task, written, byCode }: WatchedTable) => written || (byCode && !rerunKeys.includes(task));
-  const watched = new Map(policy.kept?.tables.filter(stays).map((one) => [nameOf(one), one]));
+  const stays = ({ task, byCode }: WatchedTable) => wrote.has(task) || (byCode && !rerunKeys.includes(task));
+  const watched = new Map(kept.filter(stays).map((one) => [nameOf(one), one]));
 
   for (const { key } of progress.tasks) {
     for (const declaration of policy.declarationOf(key).writes ?? []) {
@@ -23,12 +29,13 @@ export function watchedTables(facts: Facts, rerunKeys: readonly string[]): Watch
     }
   }
 
-  for (const { writers, own, possible } of auditsFor(facts, rerunKeys)) {
+  for (const { writers, own, possible } of audits) {
     const harmful = new Set([...own, ...possible].map(({ writer }) => writer));
     for (const writer of writers) {
       const { task, declaration, declared } = writer;
       const one = { task: task.key, declaration, written: harmful.has(writer), ...(!declared && { byCode: true }) };
-      if (one.written || (!declared && !watched.has(nameOf(one)))) watched.set(nameOf(one), one);
+      if (one.written || ((!declared || wrote.has(task.key)) && !watched.has(nameOf(one))))
+        watched.set(nameOf(one), one);
     }
   }
   return [...watched].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);

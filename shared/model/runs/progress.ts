@@ -25,6 +25,10 @@ export const repairsOf = (run: Run): number => Math.max(0, run.rounds.length - 1
 /** A repair may move the run's own start time, but not that of its first round. */
 export const firstStartOf = (run: Run): number => run.rounds[0]?.startedAt || run.startedAt;
 
+/** The earliest that an attempt can have begun. One that shows no start time is no older than the round that lists it. */
+export const earliestStartOf = ({ id, startedAt }: Attempt, run: Run): number =>
+  startedAt || run.rounds.find(({ attemptIds }) => attemptIds.includes(id))?.startedAt || firstStartOf(run);
+
 /** When the run, or its latest repair, began. */
 export const latestStartOf = (run: Run): number => run.rounds.at(-1)?.startedAt || run.startedAt;
 export const latestEndOf = (run: Run): number => run.rounds.at(-1)?.endedAt || run.endedAt;
