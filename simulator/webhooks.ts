@@ -15,6 +15,8 @@ export interface WebhookRequest {
 export type WebhookReceiver = (request: WebhookRequest) => unknown;
 
 export interface Destination {
+  /** As Databricks lists it. The default is `WEBHOOK`. */
+  type?: 'WEBHOOK' | 'EMAIL' | 'SLACK' | 'PAGERDUTY' | 'MICROSOFT_TEAMS';
   name?: string;
   url?: string;
   username?: string;

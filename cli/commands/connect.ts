@@ -11,6 +11,7 @@ import { count, list } from '../../shared/text/phrases.ts';
 import { InvalidInput } from '../../shared/util/errors.ts';
 import { declined, EXIT, type CommandContext, type Result } from '../command.ts';
 import { stackOf } from '../options.ts';
+import { existingAlertLines } from '../output/existing-alerts.ts';
 import { indented, styled, type Line } from '../output/terminal.ts';
 import { openDeployed, readWebhook } from '../setup/deployed.ts';
 import { jobsOf, openSetup } from '../setup/open-setup.ts';
@@ -77,6 +78,7 @@ function conclude(connection: Connection, applied: boolean, lines: Line[]): Resu
       ...(tasks.length > 0
         ? ['', 'Give these tasks the same on_failure, so that their retries are checked:', ...tasks]
         : []),
+      ...existingAlertLines(jobs),
     ],
     json: { applied, ...connection, snippets: toAdd },
   };

@@ -21,7 +21,7 @@ export interface Webhook {
 const DESTINATIONS = '/api/2.0/notification-destinations';
 
 const resultSchema = z.object({ notebook_output: maybe(z.object({ result: text })) });
-const destinationSchema = z.object({ id: z.string(), display_name: text });
+const destinationSchema = z.object({ id: z.string(), display_name: text, destination_type: text });
 const destinationsSchema = z.object({ results: listOf(destinationSchema), next_page_token: text });
 
 /** A client for work over a whole workspace, which keeps to half of Databricks' rate limits. */
@@ -58,7 +58,7 @@ const adminApi = (http: Http) => ({
   async destinations() {
     const pages = eachPage(http, 'the notification destinations', { path: DESTINATIONS }, destinationsSchema);
     const found = (await Array.fromAsync(pages)).flatMap(({ results }) => results);
-    return found.map(({ id, display_name: name = '' }) => ({ id, name }));
+    return found.map(({ id, display_name: name = '', destination_type: type = 'WEBHOOK' }) => ({ id, name, type }));
   },
 
   /** Creates one, or with `id` changes it. */

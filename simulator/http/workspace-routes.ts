@@ -16,7 +16,10 @@ function readDestination(body: unknown) {
 }
 
 export function workspaceRoutes({ jobs, webhooks }: Parts): Routes {
-  const summary = (id: string) => ({ id, display_name: webhooks.get(id).name, destination_type: 'WEBHOOK' });
+  function summary(id: string) {
+    const { name, type = 'WEBHOOK' } = webhooks.get(id);
+    return { id, display_name: name, destination_type: type };
+  }
   function destinationView(id: string) {
     const { url, username, password } = webhooks.get(id);
     const generic_webhook = { url_set: Boolean(url), username_set: Boolean(username), password_set: Boolean(password) };

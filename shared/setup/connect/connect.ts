@@ -1,7 +1,10 @@
+import type { Destination } from '../../databricks/admin.ts';
 import type { Job } from '../../model/runs/run.ts';
+import type { JobPolicy } from '../../policy/resolve.ts';
 import { CredentialsRefused, TuckpointError } from '../../util/errors.ts';
 import { change, mapWithProgress, policyFor, type SetupContext } from '../context.ts';
 import { destinationName, destinationsOf, type StackWebhook } from './destination.ts';
+import { existingAlertsOf, type ExistingAlert } from './existing-alerts.ts';
 import {
   hooksOn,
   managerOf,
@@ -25,6 +28,10 @@ export interface JobConnection {
   tasks: string[];
   /** How many other destinations the job's webhooks go to. They all stay. */
   keeps: number;
+  /** Its own failure alerts, which also fire for runs that heal. None is changed. */
+  alerts: ExistingAlert[];
+  /** Why they are still the only word of its failures, if they are. */
+  keepAlerts?: string;
   managedBy?: Manager;
   error?: string;
 }
@@ -42,7 +49,7 @@ function planJob(
   job: Job,
   destinationId: string | undefined,
   snippetsOnly: boolean,
-): JobConnection {
+): Omit<JobConnection, 'alerts'> {
   const ids = destinationId ? [destinationId] : [];
   const events = missingEvents(job, ids);
   const tasks = tasksToHook(job, policyFor(context, job), ids).map(({ key }) => key);
@@ -60,6 +67,14 @@ function planJob(
   return managedBy ? { ...heading, action: 'snippet', managedBy } : { ...heading, action: 'add' };
 }
 
+function reviewAlerts(job: Job, { mode, notify }: JobPolicy, destinations: readonly Destination[]) {
+  const alerts = existingAlertsOf(job, destinations);
+  if (alerts.length === 0) return { alerts };
+  if (mode === 'off' || mode === 'observe')
+    return { alerts, keepAlerts: `in \`${mode}\` mode tuckpoint repairs nothing and tells nobody` };
+  return { alerts, keepAlerts: notify.length === 0 ? 'its `notify` setting names no channel' : undefined };
+}
+
 /** What connecting these jobs would change. It only reads. */
 export async function planConnection(
   context: SetupContext,
@@ -68,12 +83,16 @@ export async function planConnection(
   snippetsOnly = false,
 ): Promise<Connection> {
   const name = destinationName(stack);
-  const ours = destinationsOf(await context.admin.destinations(), stack);
+  const destinations = await context.admin.destinations();
+  const ours = destinationsOf(destinations, stack);
   // Two people connecting at once can each make one. The one that jobs use is the one to keep current.
   const found = ours.find(({ id }) => jobs.some((job) => job.destinationIds.includes(id))) ?? ours[0];
   return {
     destination: { action: !found ? 'create' : found.name === name ? 'none' : 'update', name, id: found?.id },
-    jobs: jobs.map((job) => planJob(context, job, found?.id, snippetsOnly)),
+    jobs: jobs.map((job) => ({
+      ...planJob(context, job, found?.id, snippetsOnly),
+      ...reviewAlerts(job, policyFor(context, job), destinations),
+    })),
   };
 }
 
@@ -99,7 +118,7 @@ export async function applyConnection(
       const tasks = job.tasks.filter(({ key }) => fresh.tasks.includes(key));
       const settings = { ...withHook(job, fresh.events, id), ...withTaskHooks(tasks, id) };
       if (fresh.action === 'add') await change(context, 'update the job', () => admin.updateJob(job.id, settings));
-      return fresh;
+      return { ...fresh, alerts: planned.alerts, keepAlerts: planned.keepAlerts };
     } catch (error) {
       if (!(error instanceof TuckpointError) || error instanceof CredentialsRefused) throw error;
       return { ...planned, action: 'failed', error: error.message };
