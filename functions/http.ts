@@ -18,12 +18,17 @@ export type Response = ReturnType<typeof respond>;
 export const refuse = (statusCode: number, { name, message }: Pick<Error, 'name' | 'message'>): Response =>
   respond(statusCode, { error: name, message });
 
-/** The body as JSON with its ids exact. No body is an empty object. */
-export function readBody({ body = '', isBase64Encoded }: Request, maxKiB: number): unknown {
+/** The body as it was sent. */
+export function readBytes({ body = '', isBase64Encoded }: Request, maxKiB: number): Buffer {
   const encoding = isBase64Encoded ? 'base64' : 'utf8';
   if (Buffer.byteLength(body, encoding) > maxKiB * 1024)
     throw new BodyTooLarge(`The body is over the limit of ${maxKiB} KiB.`);
-  const text = new TextDecoder().decode(Buffer.from(body, encoding));
+  return Buffer.from(body, encoding);
+}
+
+/** The body as JSON with its ids exact. No body is an empty object. */
+export function readBody(request: Request, maxKiB: number): unknown {
+  const text = new TextDecoder().decode(readBytes(request, maxKiB));
   const value = text === '' ? {} : parseJson(text);
   if (value === undefined) throw new InvalidInput(`The body ${nestsTooDeep(text) ? TOO_DEEP : 'is not valid JSON'}.`);
   return value;

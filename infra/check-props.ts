@@ -21,6 +21,7 @@ import { MINUTE } from '../shared/util/clock.ts';
 import { InvalidInput } from '../shared/util/errors.ts';
 import { validate } from '../shared/util/validation.ts';
 import type { ChannelProps, GrantsProps, RepairCoordinatorProps, WorkspaceProps } from './props.ts';
+import { slackAppSchema, slackChannelSchema } from './slack/check.ts';
 import { periodOf } from './workflow/rate.ts';
 
 /** Checks a value that is known now, and passes one that is known only at deployment. */
@@ -122,13 +123,17 @@ const CHANNEL_RESOURCES = {
   secret: secretSchema,
 };
 
+const channelShape = {
+  ...Object.fromEntries(ADAPTERS.map(({ prop, resource }) => [prop, CHANNEL_RESOURCES[resource].optional()])),
+  slackChannel: slackChannelSchema.optional(),
+};
+const channelProps = Object.keys(channelShape).map((prop) => `\`${prop}\``);
+
 const channelSchema = z
-  .strictObject(
-    Object.fromEntries(ADAPTERS.map(({ prop, resource }) => [prop, CHANNEL_RESOURCES[resource].optional()])),
-  )
+  .strictObject(channelShape)
   .refine(
     (channel) => Object.values(channel).some(Boolean),
-    `expected ${ADAPTERS.map(({ prop }) => `\`${prop}\``).join(', ')} or ${ADAPTERS.length > 2 ? 'several' : 'both'}`,
+    `expected ${channelProps.join(', ')} or several`,
   ) as z.ZodType<ChannelProps>;
 
 export const principalsSchema = z
@@ -191,6 +196,7 @@ const propsSchema = z
       .default(() => Duration.minutes(5)),
     grants: grantsSchema.optional(),
     channels: z.record(channelNameSchema, channelSchema).optional(),
+    slackApp: slackAppSchema(secretSchema).optional(),
     eventBus: cdkObject<IEventBus>('eventBusArn', 'an event bus').optional(),
     alarmTopic: topicSchema.optional(),
     runbookUrl: z

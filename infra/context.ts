@@ -10,6 +10,7 @@ import { validate } from '../shared/util/validation.ts';
 import { principalsSchema } from './check-props.ts';
 import type { DatabricksCredentials } from './props.ts';
 import { RepairCoordinator } from './repair-coordinator.ts';
+import type { SlackAppProps, SlackChannelProps } from './slack/props.ts';
 
 const PREFIX = 'tuckpoint:';
 
@@ -24,7 +25,10 @@ const secretReference = z
     error: "expected a secret's name or its complete ARN",
   })
   .refine(
-    (name) => !/^(dapi|dose)[0-9a-f]{32}|^(ghp_|github_pat_|glpat-|AT[AC]TT)[\w-]{20}|hooks\.slack\.com/.test(name),
+    (name) =>
+      !/^(dapi|dose)[0-9a-f]{32}|^(ghp_|github_pat_|glpat-|AT[AC]TT)[\w-]{20}|hooks\.slack\.com|^xox[a-z]-|^[0-9a-f]{32}$/.test(
+        name,
+      ),
     "expected a secret's name, and this is a credential",
   )
   .optional();
@@ -49,6 +53,13 @@ const contextSchema = z
     'tuckpoint:allowRollback': z.union([z.boolean(), z.stringbool()], 'expected true or false').optional(),
     'tuckpoint:email': z.string().trim().pipe(z.email('expected one e-mail address')).optional(),
     'tuckpoint:slackSecret': secretReference,
+    'tuckpoint:slackTeamId': optional,
+    'tuckpoint:slackBotTokenSecret': secretReference,
+    'tuckpoint:slackSigningSecret': secretReference,
+    'tuckpoint:slackChannelId': optional,
+    'tuckpoint:slackApprovers': z
+      .union([z.array(z.string()), z.string().transform((ids) => ids.split(','))])
+      .optional(),
     'tuckpoint:gitHost': z.string().trim().toLowerCase().default('github.com'),
     'tuckpoint:gitTokenSecret': secretReference,
     'tuckpoint:grantRead': principals.optional(),
@@ -102,6 +113,29 @@ const importSecret = (stack: Stack, id: string, name: string, encryptionKey?: IK
     ? Secret.fromSecretAttributes(stack, id, { secretCompleteArn: name, encryptionKey })
     : Secret.fromSecretNameV2(stack, id, name);
 
+const SLACK_APP_KEYS = [
+  'tuckpoint:slackTeamId',
+  'tuckpoint:slackBotTokenSecret',
+  'tuckpoint:slackSigningSecret',
+  'tuckpoint:slackChannelId',
+  'tuckpoint:slackApprovers',
+] as const;
+
+function slackAppIn(stack: Stack, context: Context): { slackApp?: SlackAppProps; slackChannel?: SlackChannelProps } {
+  const missing = SLACK_APP_KEYS.filter((key) => context[key] === undefined);
+  if (missing.length === SLACK_APP_KEYS.length) return {};
+  if (missing.length > 0) throw new InvalidInput(`context: the Slack app also needs ${missing.join(', ')}`);
+  const given = context as Required<Context>;
+  return {
+    slackApp: {
+      teamId: given['tuckpoint:slackTeamId'],
+      botTokenSecret: importSecret(stack, 'SlackBotToken', given['tuckpoint:slackBotTokenSecret']),
+      signingSecret: importSecret(stack, 'SlackSigning', given['tuckpoint:slackSigningSecret']),
+    },
+    slackChannel: { id: given['tuckpoint:slackChannelId'], approvers: given['tuckpoint:slackApprovers'] },
+  };
+}
+
 /** The stack that `cdk deploy` makes from this repository: one workspace, described by context. */
 export function stackFromContext(app: App): Stack {
   const context = readContext(app);
@@ -110,6 +144,8 @@ export function stackFromContext(app: App): Stack {
     description: 'tuckpoint: repairs failed Databricks job runs when a rerun is shown to be safe',
   });
   const { 'tuckpoint:email': email, 'tuckpoint:slackSecret': slack, 'tuckpoint:gitTokenSecret': git } = context;
+  const { slackApp, slackChannel } = slackAppIn(stack, context);
+  const channel = { slackSecret: slack ? importSecret(stack, 'Slack', slack) : undefined, slackChannel };
   const { topic } = new RepairCoordinator(stack, 'Repairs', {
     workspaces: [
       {
@@ -130,7 +166,8 @@ export function stackFromContext(app: App): Stack {
       approve: context['tuckpoint:grantApprove'],
       launch: context['tuckpoint:grantLaunch'],
     },
-    channels: slack ? { default: { slackSecret: importSecret(stack, 'Slack', slack) } } : undefined,
+    channels: Object.values(channel).some(Boolean) ? { default: channel } : undefined,
+    slackApp,
     runbookUrl: context['tuckpoint:runbookUrl'],
     table: tableName ? Table.fromTableName(stack, 'ExistingLedger', tableName) : undefined,
   });

@@ -1,7 +1,7 @@
 import { Stack } from 'aws-cdk-lib';
 import { ArnPrincipal, CompositePrincipal, Role, type IRole } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import type { FunctionName } from '../functions/lambda/names.ts';
+import type { PerFunction } from '../functions/lambda/names.ts';
 import { IDENTITY_TOKEN, type CredentialSource, type WorkspaceSettings } from '../functions/lambda/settings.ts';
 import { acknowledge } from './acknowledge.ts';
 import { allow, allowReadingSecret, secretId } from './permissions.ts';
@@ -17,11 +17,11 @@ export class DatabricksAccess extends Construct {
   /** Likewise for the right to edit jobs. */
   readonly jobEditIdentityRole?: IRole;
 
-  constructor(scope: Construct, id: string, workspaces: readonly WorkspaceProps[], roles: Record<FunctionName, IRole>) {
+  constructor(scope: Construct, id: string, workspaces: readonly WorkspaceProps[], roles: PerFunction<IRole>) {
     super(scope, id);
     const { rollback } = roles;
     // These call every workspace.
-    const callers = [roles.api, roles.sweep, roles.inspect, roles.send, roles.workflow];
+    const callers = [roles.api, roles.sweep, roles.inspect, roles.send, roles.workflow, roles.answer ?? []].flat();
     const federated = workspaces.filter(({ credentials }) => credentials.federatedClientId);
     if (federated.length > 0) {
       const rollsBack = federated.some(({ allowRollback }) => allowRollback);

@@ -7,8 +7,9 @@ import * as lambda from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { FUNCTION_NAMES, handlerOf, type FunctionName } from '../functions/lambda/names.ts';
+import { handlerOf, type BundleName, type PerFunction } from '../functions/lambda/names.ts';
 import { DELIVERY_SECONDS } from '../shared/notify/destination.ts';
+import { ANSWER_SECONDS } from '../shared/notify/slack/settings.ts';
 import { acknowledge } from './acknowledge.ts';
 import type { CheckedProps } from './check-props.ts';
 import { allowUsingLedger, NOTIFY_ACCESS, WEBHOOK_ACCESS, type LedgerRule } from './ledger.ts';
@@ -31,7 +32,7 @@ const rules = [{ actions: ['GetItem', 'PutItem', 'UpdateItem', 'Query'] }];
 /** These steps read a run's items with one query, and nothing by its key. */
 const withoutGet = [{ actions: ['PutItem', 'UpdateItem', 'Query'] }];
 
-const SPECS: Record<FunctionName, FunctionSpec> = {
+const SPECS: Record<BundleName, FunctionSpec> = {
   webhook: {
     description: 'Takes a Databricks webhook and starts an execution',
     timeoutSeconds: 20,
@@ -77,26 +78,36 @@ const SPECS: Record<FunctionName, FunctionSpec> = {
   },
   send: { description: 'Claims a repair and sends it', timeoutSeconds: STEP_TIMEOUT_SECONDS, ledger: withoutGet },
   rollback: { description: 'Runs an approved rollback', timeoutSeconds: STEP_TIMEOUT_SECONDS, ledger: withoutGet },
+  slack: { description: 'Verifies a click in Slack and queues it', timeoutSeconds: 10, ledger: [] },
+  answer: {
+    description: 'Checks who clicked in Slack, and answers the hold',
+    timeoutSeconds: ANSWER_SECONDS,
+    queuesNotices: true,
+    ledger: rules,
+    readsQueue: true,
+    startsExecutions: true,
+  },
 };
 
 /** CPU comes with memory, and a run of 1,000 tasks is megabytes of JSON. */
 const MEMORY_MIB = 1024;
 
-const each = <T>(make: (name: FunctionName, id: string) => T) =>
+const each = <T>(names: readonly BundleName[], make: (name: BundleName, id: string) => T) =>
   Object.fromEntries(
-    FUNCTION_NAMES.map((name) => [name, make(name, name.charAt(0).toUpperCase() + name.slice(1))]),
-  ) as Record<FunctionName, T>;
+    names.map((name) => [name, make(name, name.charAt(0).toUpperCase() + name.slice(1))]),
+  ) as PerFunction<T>;
 
 /** The roles come before the functions, whose settings name the identity roles that trust them. */
 export const functionRoles = (
   scope: Construct,
+  names: readonly BundleName[],
   table: ITable,
   stateMachineArn: string,
   notices: IQueue,
-): Record<FunctionName, IRole> =>
-  each((name, id) => {
+): PerFunction<IRole> =>
+  each(names, (name, id) => {
     const role = new Role(scope, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
-    allowUsingLedger(role, table, SPECS[name].ledger, SPECS[name].readsQueue);
+    if (SPECS[name].ledger.length > 0) allowUsingLedger(role, table, SPECS[name].ledger, SPECS[name].readsQueue);
     if (SPECS[name].startsExecutions) allow(role, ['states:StartExecution'], [stateMachineArn]);
     if (SPECS[name].queuesNotices) allowSending(role, notices);
     return role;
@@ -111,13 +122,13 @@ function httpsOnly(scope: Construct, vpc: IVpc): SecurityGroup {
 export function createFunctions(
   scope: Construct,
   { vpc, vpcSubnets, securityGroups, encryptionKey }: CheckedProps,
-  roles: Record<FunctionName, IRole>,
+  roles: PerFunction<IRole>,
   settings: SettingsLayer,
   logGroup: (name: string) => ILogGroup,
-): Record<FunctionName, lambda.Function> {
+): PerFunction<lambda.Function> {
   const network = vpc && { vpc, vpcSubnets, securityGroups: securityGroups ?? [httpsOnly(scope, vpc)] };
-  return each((name, id) => {
-    const role = roles[name];
+  return each(Object.keys(roles) as BundleName[], (name, id) => {
+    const role = roles[name]!;
     const logs = logGroup(id);
     allow(role, ['logs:CreateLogStream', 'logs:PutLogEvents'], [logs.logGroupArn]);
     if (network) allowJoiningVpc(role);

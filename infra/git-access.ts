@@ -2,7 +2,7 @@ import { Stack } from 'aws-cdk-lib';
 import type { IRole } from 'aws-cdk-lib/aws-iam';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
-import { DECIDING_NAMES, type FunctionName } from '../functions/lambda/names.ts';
+import { DECIDING_NAMES, type PerFunction } from '../functions/lambda/names.ts';
 import type { StackSettings } from '../functions/lambda/settings.ts';
 import { allowReadingSecret, secretId } from './permissions.ts';
 
@@ -10,12 +10,12 @@ import { allowReadingSecret, secretId } from './permissions.ts';
 export function gitAccess(
   scope: Construct,
   tokens: Readonly<Record<string, ISecret>> | undefined,
-  roles: Record<FunctionName, IRole>,
+  roles: PerFunction<IRole>,
 ): StackSettings['gitTokens'] {
   return (
     tokens &&
     Object.entries(tokens).map(([host, secret]) => {
-      for (const name of DECIDING_NAMES) allowReadingSecret(roles[name], secret);
+      for (const role of DECIDING_NAMES.flatMap((name) => roles[name] ?? [])) allowReadingSecret(role, secret);
       return { host, secretId: secretId(secret, Stack.of(scope)) };
     })
   );

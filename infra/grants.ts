@@ -5,6 +5,7 @@ import { StringParameter } from 'aws-cdk-lib/aws-ssm';
 import { Construct } from 'constructs';
 import { GRANTS, parsePrincipal, permissionSetOf } from '../functions/authorize.ts';
 import type { Grant } from '../shared/api/operation.ts';
+import { ADAPTERS } from '../shared/notify/adapters/all.ts';
 import { digest } from '../shared/util/digest.ts';
 import { InvalidInput } from '../shared/util/errors.ts';
 import { acknowledge } from './acknowledge.ts';
@@ -29,12 +30,13 @@ function stacksBehind(props: CheckedProps): Set<Stack> {
   const { workspaces, channels = {}, eventBus, alarmTopic, table, encryptionKey, vpc, securityGroups = [] } = props;
   const given: (IResource | undefined)[] = [
     ...[eventBus, alarmTopic, table, encryptionKey, vpc, ...securityGroups],
+    ...[props.slackApp?.botTokenSecret, props.slackApp?.signingSecret],
     ...workspaces.flatMap(({ credentials, rollbackCredentials, jobEditCredentials }) => [
       credentials.secret,
       rollbackCredentials?.secret,
       jobEditCredentials?.secret,
     ]),
-    ...Object.values(channels).flatMap((channel) => Object.values(channel)),
+    ...Object.values(channels).flatMap((channel) => ADAPTERS.map(({ prop }) => channel[prop])),
   ];
   const keys = given.map((one) => (one as { encryptionKey?: IResource } | undefined)?.encryptionKey);
   return new Set([...given, ...keys].flatMap((one) => (one && Resource.isOwnedResource(one) ? [Stack.of(one)] : [])));

@@ -37,14 +37,15 @@ export class Messages extends Construct {
     // The new topic may have no subscriber, so where nothing else is sure to get an alarm, every webhook does.
     const mayReachNobody = !channels[DEFAULT_CHANNEL] && !alarmTopic;
     this.channels = Object.entries<ChannelProps>(all).map(([name, channel]) => {
-      const settings: ChannelSettings = { name };
+      const { slackChannel } = channel;
+      const settings: ChannelSettings = { name, ...(slackChannel && { slackChannel, showsAlerts: true }) };
       for (const { prop, setting, showsAlerts } of ADAPTERS) {
         const resource = channel[prop];
         if (resource) settings[setting] = allowUse(notify, resource, stack);
         if (resource && showsAlerts) settings.showsAlerts = true;
       }
-      if (ALARM_ADAPTERS.some(({ prop }) => channel[prop]) && (name === DEFAULT_CHANNEL || mayReachNobody))
-        settings.hearsAlarms = true;
+      const canHear = slackChannel || ALARM_ADAPTERS.some(({ prop }) => channel[prop]);
+      if (canHear && (name === DEFAULT_CHANNEL || mayReachNobody)) settings.hearsAlarms = true;
       return settings;
     });
 

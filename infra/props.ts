@@ -8,6 +8,7 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { AdapterProps } from '../shared/notify/adapters/all.ts';
 import type { PolicyInput } from '../shared/policy/schema.ts';
+import type { SlackAppProps, SlackChannelProps } from './slack/props.ts';
 import type { ScheduledLaunch } from './workflow/props.ts';
 
 /** How the functions sign in to a workspace. */
@@ -83,6 +84,9 @@ export interface WorkspaceProps {
 /** Where the messages of some jobs go. Give one or more. */
 export type ChannelProps = {
   readonly [Prop in keyof AdapterProps]?: { topic: ITopic; secret: ISecret }[AdapterProps[Prop]];
+} & {
+  /** Where `slackApp` posts, and who may answer a hold there with its buttons. */
+  readonly slackChannel?: SlackChannelProps;
 };
 
 /**
@@ -135,6 +139,13 @@ export interface RepairCoordinatorProps {
    * @default - `default` alone, which reaches nobody until something subscribes to `topic`
    */
   readonly channels?: Readonly<Record<string, ChannelProps>>;
+
+  /**
+   * Lets people answer holds in Slack, in the channels that have `slackChannel`. It adds two functions, a queue and a
+   * public route, whose address is the output `TuckpointSlackRequestUrl`.
+   * @default - none
+   */
+  readonly slackApp?: SlackAppProps;
 
   /**
    * Gets an event for each outcome of a run or a task, and for each outage.

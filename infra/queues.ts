@@ -1,10 +1,11 @@
 import { Duration } from 'aws-cdk-lib';
-import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IDestination, IFunction } from 'aws-cdk-lib/aws-lambda';
 import { Queue, QueueEncryption, type IQueue, type QueueProps } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import { DELIVERY_SECONDS } from '../shared/notify/destination.ts';
+import { ANSWER_SECONDS } from '../shared/notify/slack/settings.ts';
 import { acknowledge } from './acknowledge.ts';
+import type { CheckedProps } from './check-props.ts';
 import { allowSending } from './permissions.ts';
 
 /** The function pauses 30 s after the first and doubles that up to 15 minutes, so the last is 45 minutes in. */
@@ -18,8 +19,10 @@ export class Queues extends Construct {
   readonly failedSweeps: IQueue;
   /** Scheduled launches, and cancellations for stopped callers, that failed. */
   readonly failedInvocations: IQueue;
+  /** Verified clicks, where there is a Slack app. */
+  readonly clicks?: IQueue;
 
-  constructor(scope: Construct, id: string, encryptionMasterKey?: IKey) {
+  constructor(scope: Construct, id: string, { encryptionKey: encryptionMasterKey, slackApp }: CheckedProps) {
     super(scope, id);
     const queue = (name: string, props?: QueueProps) =>
       new Queue(this, name, {
@@ -44,6 +47,13 @@ export class Queues extends Construct {
       visibilityTimeout: Duration.seconds(6 * DELIVERY_SECONDS),
       deadLetterQueue: { queue: this.undelivered, maxReceiveCount: DELIVERY_TRIES },
     });
+    this.clicks =
+      slackApp &&
+      queue('Clicks', {
+        visibilityTimeout: Duration.seconds(ANSWER_SECONDS + 60),
+        // Only a crash brings a click back. If that keeps on, the alarm on undelivered messages says so.
+        deadLetterQueue: { queue: this.undelivered, maxReceiveCount: 3 },
+      });
   }
 }
 

@@ -9,7 +9,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
-import type { FunctionName } from '../functions/lambda/names.ts';
+import { BUNDLE_NAMES, FUNCTION_NAMES, type PerFunction } from '../functions/lambda/names.ts';
 import { WEBHOOK_ROUTE } from '../functions/routes.ts';
 import { findWorkspace } from '../shared/services.ts';
 import { acknowledge } from './acknowledge.ts';
@@ -31,6 +31,8 @@ import type { RepairCoordinatorProps, WorkspaceProps } from './props.ts';
 import { failuresTo, Queues } from './queues.ts';
 import { scheduleLaunches, scheduleSweeps } from './schedules.ts';
 import { SettingsLayer } from './settings-layer.ts';
+import { routeClicks, slackAccess } from './slack/app.ts';
+import { checkSlack } from './slack/check.ts';
 import { stateMachine } from './state-machine.ts';
 
 /** Notices failed Databricks job runs, repairs those that are safe to rerun, and holds the rest for a person. */
@@ -39,7 +41,9 @@ export class RepairCoordinator extends Construct {
   /** The ledger. */
   readonly table: ITable;
   readonly api: HttpApi;
-  readonly functions: Readonly<Record<FunctionName, IFunction>>;
+  readonly functions: Readonly<PerFunction<IFunction>>;
+  /** For the manifest of the Slack app. Set when there is a `slackApp`. */
+  readonly slackRequestUrl?: string;
   /** `{ username, password }`, for the Databricks notification destination. */
   readonly webhookSecret: Secret;
   /** The subject for a service principal's federation policy. Set when some `credentials` are federated. */
@@ -61,7 +65,8 @@ export class RepairCoordinator extends Construct {
     super(scope, id);
     const checked = checkProps(props, this.node.path);
     checkResources(this, checked);
-    const { encryptionKey, workspaces, policy } = checked;
+    checkSlack(this, checked);
+    const { encryptionKey, workspaces, policy, slackApp } = checked;
     this.workspaces = workspaces;
 
     // The machine calls inspect, and inspect starts the machine. A name chosen here breaks that cycle.
@@ -87,9 +92,10 @@ export class RepairCoordinator extends Construct {
     });
     acknowledge(this.webhookSecret, 'SMG4', 'Only a workspace admin can give Databricks the new password.');
 
-    const queues = new Queues(this, 'Queues', encryptionKey);
+    const queues = new Queues(this, 'Queues', checked);
     this.deadLetterQueue = queues.failedInvocations;
-    const roles = functionRoles(this, this.table, stateMachineArn, queues.notices);
+    const names = slackApp ? BUNDLE_NAMES : FUNCTION_NAMES;
+    const roles = functionRoles(this, names, this.table, stateMachineArn, queues.notices);
     allowConsuming(roles.notify, queues.notices);
     const messages = new Messages(this, 'Messages', checked, roles.notify);
     this.topic = messages.topic;
@@ -117,6 +123,7 @@ export class RepairCoordinator extends Construct {
         grantsPath: grantsPathOf(name),
         workspaces: access.workspaces,
         gitTokens: gitAccess(this, checked.gitTokens, roles),
+        slackApp: slackApp && slackAccess(slackApp, queues.clicks!, roles),
       },
       policy,
     );
@@ -126,6 +133,7 @@ export class RepairCoordinator extends Construct {
     const machineLogs = logGroup('Machine');
     this.stateMachine = stateMachine(this, name, functions, machineLogs, encryptionKey);
     this.api = httpApi(this, name, this.functions, logGroup('Access'));
+    this.slackRequestUrl = queues.clicks && routeClicks(this.api, queues.clicks, functions);
     this.grants = new Grants(this, 'Grants', checked, { deployment: name, api: this.api, role: roles.api });
     scheduleSweeps(this, checked, queues.failedSweeps);
     this.functions.workflow.configureAsyncInvoke({ onFailure: failuresTo(this.deadLetterQueue) });
@@ -182,6 +190,7 @@ export class RepairCoordinator extends Construct {
       const id = `${grant.charAt(0).toUpperCase()}${grant.slice(1)}PolicyArn`;
       output(id, managedPolicyArn, `The IAM policy for a caller that is named for the "${grant}" grant`);
     }
+    output('SlackRequestUrl', this.slackRequestUrl, "The request URL for the Slack app's manifest");
     output('LedgerTable', this.table.tableName, 'The ledger, which outlives the stack');
     output('TopicArn', this.topic.topicArn, 'Subscribe to this for messages and alarms');
     output('IdentityRoleArn', this.identityRole?.roleArn, 'The subject for the federation policy');

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import type { Plugin } from 'esbuild';
-import { FUNCTION_NAMES } from '../functions/lambda/names.ts';
+import { BUNDLE_NAMES } from '../functions/lambda/names.ts';
 import { MINUTE } from '../shared/util/clock.ts';
 import { bundle, bundleFunction, functionFolder, SELF_CONTAINED } from './build/bundle.ts';
 import { DIST, filesUnder, prune, publish, ROOT, withScratch, type Output } from './build/output.ts';
@@ -17,7 +17,7 @@ type Job = () => Promise<void>;
 const entryLast = (files: Output[], entry: string) =>
   files.toSorted((a, b) => Number(a.path === entry) - Number(b.path === entry));
 
-const handlers = FUNCTION_NAMES.map((name) => async () => {
+const handlers = BUNDLE_NAMES.map((name) => async () => {
   const { outputFiles } = await bundleFunction(name);
   await publish(entryLast(outputFiles, join(functionFolder(name), `${name}.mjs`)));
   prune(functionFolder(name));

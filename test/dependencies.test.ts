@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
-import { FUNCTION_NAMES } from '../functions/lambda/names.ts';
+import { BUNDLE_NAMES } from '../functions/lambda/names.ts';
 import manifest from '../package.json' with { type: 'json' };
 
 const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }).toSorted();
@@ -44,8 +44,8 @@ test('package.json declares exactly the packages that the command and the constr
 });
 
 test('a function loads no package, since it is deployed alone', async () => {
-  const entries = globSync(FUNCTION_NAMES.map((name) => `dist/lambda/${name}/${name}.mjs`));
-  expect(entries).toHaveLength(FUNCTION_NAMES.length);
+  const entries = globSync(BUNDLE_NAMES.map((name) => `dist/lambda/${name}/${name}.mjs`));
+  expect(entries).toHaveLength(BUNDLE_NAMES.length);
   expect(await loadedBy(entries)).toEqual([]);
 });
 

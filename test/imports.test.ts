@@ -52,6 +52,7 @@ const LAYERS = [
   'triggers',
   'workflow',
   'api',
+  'slack',
   'setup',
 ];
 const layerOf = (file) => LAYERS.indexOf(file.split('/')[1]);

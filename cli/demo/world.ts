@@ -47,6 +47,8 @@ export async function startWorld(options: WorldOptions = {}) {
     /** The predicate may be async, but must not itself sleep. Throws after `withinMs`, by default two days. */
     until: (reached: () => unknown, withinMs?: number) => time.until(reached, withinMs),
     run: <T>(work: Promise<T>, withinMs?: number) => time.run(work, withinMs),
+    /** Holds time still during a call over a real socket. */
+    track: <T>(call: Promise<T>) => time.track(call),
 
     /** Lets time pass until the ledger has an outcome for the run, which it may have already. */
     async settled(runId: string, withinMs?: number): Promise<RunStatus & { outcome: Outcome }> {

@@ -3,7 +3,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SFNClient, StartExecutionCommand } from '@aws-sdk/client-sfn';
 import type { Context } from 'aws-lambda';
 import { Ledger } from '../../shared/ledger/ledger.ts';
-import type { Executions, Services } from '../../shared/services.ts';
+import type { Executions, Log, Services } from '../../shared/services.ts';
 import { systemClock } from '../../shared/util/clock.ts';
 import { ignoring } from '../../shared/util/errors.ts';
 import { clientConfig } from './client-config.ts';
@@ -11,14 +11,16 @@ import type { StackSettings } from './settings.ts';
 
 const logger = new Logger({ serviceName: 'tuckpoint' });
 
+export const log: Log = {
+  info: (message, details = {}) => logger.info(message, details),
+  warn: (message, details = {}) => logger.warn(message, details),
+};
+
 /** The services that every function has. Nothing here may import the Databricks client: the webhook starts cold often. */
 export function ledgerServices(settings: StackSettings): Pick<Services, 'clock' | 'log' | 'ledger'> {
   return {
     clock: systemClock,
-    log: {
-      info: (message, details = {}) => logger.info(message, details),
-      warn: (message, details = {}) => logger.warn(message, details),
-    },
+    log,
     ledger: new Ledger(new DynamoDBClient(clientConfig()), settings.tableName, systemClock),
   };
 }

@@ -2,14 +2,24 @@
 export const STEP_NAMES = ['inspect', 'send', 'rollback'] as const;
 export type StepName = (typeof STEP_NAMES)[number];
 
-/** Each is built from `functions/lambda/<name>.ts` into `dist/lambda/<name>/<name>.mjs`. */
+/** Those of every stack. */
 export const FUNCTION_NAMES = ['webhook', 'api', 'sweep', 'workflow', 'notify', ...STEP_NAMES] as const;
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
 
-/** Those that gather evidence or audit it, and so carry the reader of code and may read the Git hosts' tokens. */
-export const DECIDING_NAMES: readonly FunctionName[] = ['inspect', 'api', 'sweep'];
+/** Those that only a stack with a Slack app has. */
+export const SLACK_FUNCTION_NAMES = ['slack', 'answer'] as const;
 
-export const handlerOf = (name: FunctionName): string => `${name}.handler`;
+/** Each is built from `functions/lambda/<name>.ts` into `dist/lambda/<name>/<name>.mjs`. */
+export const BUNDLE_NAMES = [...FUNCTION_NAMES, ...SLACK_FUNCTION_NAMES] as const;
+export type BundleName = (typeof BUNDLE_NAMES)[number];
+
+/** Something for each function that a stack has. */
+export type PerFunction<T> = Record<FunctionName, T> & Partial<Record<BundleName, T>>;
+
+/** Those that gather evidence or audit it, and so carry the reader of code and may read the Git hosts' tokens. */
+export const DECIDING_NAMES: readonly BundleName[] = ['inspect', 'api', 'sweep', 'answer'];
+
+export const handlerOf = (name: BundleName): string => `${name}.handler`;
 
 export const METRIC_NAMESPACE = 'tuckpoint';
 

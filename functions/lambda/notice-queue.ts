@@ -5,9 +5,12 @@ import { clientConfig } from './client-config.ts';
 // The client is never steered by the queue's URL: its region is the function's own.
 const client = new SQSClient({ ...clientConfig(), useQueueUrlAsEndpoint: false });
 
-export async function enqueue(QueueUrl: string, queued: Queued | AlarmChange, DelaySeconds?: number): Promise<void> {
-  await client.send(new SendMessageCommand({ QueueUrl, MessageBody: toQueueBody(queued), DelaySeconds }));
+export async function sendMessage(QueueUrl: string, MessageBody: string, DelaySeconds?: number): Promise<void> {
+  await client.send(new SendMessageCommand({ QueueUrl, MessageBody, DelaySeconds }));
 }
+
+export const enqueue = (queueUrl: string, queued: Queued | AlarmChange, delaySeconds?: number): Promise<void> =>
+  sendMessage(queueUrl, toQueueBody(queued), delaySeconds);
 
 export async function postpone(QueueUrl: string, ReceiptHandle: string, VisibilityTimeout: number): Promise<void> {
   await client.send(new ChangeMessageVisibilityCommand({ QueueUrl, ReceiptHandle, VisibilityTimeout }));

@@ -4,6 +4,8 @@ import { transport } from '../../shared/databricks/transport.ts';
 import type { AdapterServices } from '../../shared/notify/adapters/adapter.ts';
 import { ALARM_ADAPTERS, destinationsOf } from '../../shared/notify/adapters/all.ts';
 import { eventBridgeBus } from '../../shared/notify/adapters/eventbridge.ts';
+import { slackAppDestinations } from '../../shared/notify/slack/destination.ts';
+import { webApi } from '../../shared/notify/slack/web-api.ts';
 import { memoize } from '../../shared/util/memoize.ts';
 import type { AlarmServices } from '../alarm.ts';
 import type { NotifyServices } from '../notify.ts';
@@ -16,7 +18,7 @@ import { readPolicy, readSettings } from './settings.ts';
 /** The services of the function that delivers notices. It has no way into Databricks. */
 export function notifyServices(): NotifyServices & AlarmServices {
   const settings = readSettings();
-  const { deployment, stackName, noticeQueueUrl, eventBus, channels } = settings;
+  const { deployment, stackName, noticeQueueUrl, eventBus, channels, slackApp } = settings;
   const aws = ledgerServices(settings);
   const queue = () => import('./notice-queue.ts');
 
@@ -28,6 +30,8 @@ export function notifyServices(): NotifyServices & AlarmServices {
     publish: (TopicArn, text) => snsFor(TopicArn).send(new PublishCommand({ TopicArn, ...text })),
   };
   const alarmChannels = channels.filter(({ hearsAlarms }) => hearsAlarms);
+  const throughApp = (some: typeof channels) =>
+    slackApp ? slackAppDestinations(some, stackName, webApi(slackApp.botTokenSecretId, adapterServices)) : [];
 
   return {
     ...aws,
@@ -38,8 +42,11 @@ export function notifyServices(): NotifyServices & AlarmServices {
       host,
       allowsRollback: rollbackCredentials !== undefined,
     })),
-    destinations: destinationsOf(channels, adapterServices),
-    alarmDestinations: destinationsOf(alarmChannels, adapterServices, ALARM_ADAPTERS),
+    destinations: [...destinationsOf(channels, adapterServices), ...throughApp(channels)],
+    alarmDestinations: [
+      ...destinationsOf(alarmChannels, adapterServices, ALARM_ADAPTERS),
+      ...throughApp(alarmChannels),
+    ],
     requeue: async (change) => (await queue()).enqueue(noticeQueueUrl, change),
     bus: eventBridgeBus(new EventBridgeClient({ ...clientConfig(), region: regionOf(eventBus) }), eventBus),
     remind: async (overflow, seconds) => (await queue()).enqueue(noticeQueueUrl, overflow, seconds),

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withIdsOfHost } from '../../shared/databricks/host.ts';
 import type { ChannelSettings } from '../../shared/notify/adapters/all.ts';
+import type { SlackAppSettings } from '../../shared/notify/slack/settings.ts';
 import type { Policy } from '../../shared/policy/schema.ts';
 import type { WorkspaceIdentity } from '../../shared/services.ts';
 import { InvalidInput } from '../../shared/util/errors.ts';
@@ -44,6 +45,7 @@ export interface StackSettings {
   grantsPath: string;
   workspaces: WorkspaceSettings[];
   gitTokens?: { host: string; secretId: string }[];
+  slackApp?: SlackAppSettings;
 }
 
 /** Stands in the file for a value that is known only at deployment, such as an ARN. */
@@ -66,6 +68,12 @@ export function readSettings(): StackSettings {
   );
   // A deferred host is seen here for the first time.
   return { ...settings, workspaces: settings.workspaces.map(withIdsOfHost) };
+}
+
+/** For the functions that exist only with one. */
+export function slackAppIn({ slackApp }: StackSettings): SlackAppSettings {
+  if (!slackApp) throw new InvalidInput('The settings have no Slack app. Deploy the stack again.');
+  return slackApp;
 }
 
 export const readPolicy = (): Policy => JSON.parse(read(POLICY_FILE));

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { build, type BuildOptions } from 'esbuild';
-import { DECIDING_NAMES, type FunctionName } from '../../functions/lambda/names.ts';
+import { DECIDING_NAMES, type BundleName } from '../../functions/lambda/names.ts';
 import { licenceNotices } from './notices.ts';
 import { DIST, ROOT } from './output.ts';
 import { withGrammar, withoutReader } from './reader.ts';
@@ -38,9 +38,9 @@ export async function bundle(options: BuildOptions & { outdir: string }) {
   return { metafile, outputFiles: [...outputFiles, ...licenceNotices(metafile, options.outdir)] };
 }
 
-export const functionFolder = (name: FunctionName): string => join(DIST, 'lambda', name);
+export const functionFolder = (name: BundleName): string => join(DIST, 'lambda', name);
 
-export const bundleFunction = (name: FunctionName) =>
+export const bundleFunction = (name: BundleName) =>
   bundle({
     ...SELF_CONTAINED,
     plugins: [DECIDING_NAMES.includes(name) ? withGrammar : withoutReader],

@@ -104,7 +104,7 @@ function outcomeMessage(sender: Sender, notice: OutcomeNotice): Message {
   };
 }
 
-function reasonParagraph({ effect, message, rollback }: Reason): string {
+export function reasonParagraph({ effect, message, rollback }: Reason): string {
   const text = `${effect === 'note' ? 'Note' : 'Reason'}: ${indent(inert(message)).trimStart()}`;
   return rollback ? `${text}\n${indent(inertLine(describeOffer(rollback), 4000))}` : text;
 }

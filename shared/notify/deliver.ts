@@ -1,5 +1,5 @@
 import { isTold, needsPerson, toldHeadingOf } from '../model/advice.ts';
-import type { NewCodeNotice, Notice, RunNotice } from '../model/notice.ts';
+import type { Notice, OutcomeNotice } from '../model/notice.ts';
 import { DEFAULT_SETTINGS, resolvePolicy } from '../policy/resolve.ts';
 import type { Policy } from '../policy/schema.ts';
 import type { Services } from '../services.ts';
@@ -54,7 +54,7 @@ function route({ destinations, policy }: DeliveryServices, notice: Notice): Dest
   return destinations.filter(({ channel, show }) => channels.includes(channel) && (!show || needsPerson(notice)));
 }
 
-const channelsOf = (policy: Policy, { job, workspace }: RunNotice | NewCodeNotice) =>
+export const channelsOf = (policy: Policy, { job, workspace }: Pick<OutcomeNotice, 'job' | 'workspace'>) =>
   job ? resolvePolicy(policy, job, { workspace }).notify : (policy.defaults?.notify ?? DEFAULT_SETTINGS.notify);
 
 function tell(services: DeliveryServices, destination: Destination, notice: Notice): Promise<boolean> {

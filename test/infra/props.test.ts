@@ -54,7 +54,7 @@ test.each([
     () => ({ policy: { jobs: [{ match: { id: 1 }, notify: ['default', 'x'] }] } }),
     'jobs[0].notify: no channel is named "x"',
   ],
-  [() => ({ channels: { sales: {} } }), 'channels.sales: expected `topic`, `slackSecret` or both'],
+  [() => ({ channels: { sales: {} } }), 'channels.sales: expected `topic`, `slackSecret`, `slackChannel` or several'],
   [
     () => ({ channels: { sales: { slackSecret: 'a URL' } } }),
     'channels.sales.slackSecret: expected a Secrets Manager secret',

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { FUNCTION_NAMES } from '../../functions/lambda/names.ts';
+import { BUNDLE_NAMES } from '../../functions/lambda/names.ts';
 import { bundleFunction, functionFolder } from '../../scripts/build/bundle.ts';
 import { NOTICES_FILE } from '../../scripts/build/notices.ts';
 import { deploy } from '../support/lambda-layer.ts';
@@ -18,17 +18,17 @@ async function modulesOf(name) {
   );
 }
 
-test('the webhook carries no HTTP client, YAML parser, STS client or policy', async () => {
+test.each(['webhook', 'slack'])('%s carries no HTTP client, YAML parser, STS client or policy', async (name) => {
   const heavy = (path) => /node_modules\/(undici|yaml|@aws-sdk\/client-sts)\/|^shared\/policy\//.test(path);
-  expect((await modulesOf('webhook')).filter(heavy)).toEqual([]);
+  expect((await modulesOf(name)).filter(heavy)).toEqual([]);
   expect((await modulesOf('inspect')).filter(heavy)).not.toEqual([]);
 });
 
 test('the functions that decide or audit carry the reader of code with its licences, and no other does', () => {
-  const carrying = FUNCTION_NAMES.filter((name) =>
+  const carrying = BUNDLE_NAMES.filter((name) =>
     readFileSync(join(functionFolder(name), NOTICES_FILE), 'utf8').includes('tree-sitter-python'),
   );
-  expect(carrying).toEqual(['api', 'sweep', 'inspect']);
+  expect(carrying).toEqual(['api', 'sweep', 'inspect', 'answer']);
   for (const folder of ['dist', 'dist/console'])
     expect(readFileSync(join(folder, NOTICES_FILE), 'utf8')).not.toContain('tree-sitter');
 });
@@ -42,8 +42,8 @@ test('the built reader starts its parsers, with no node_modules to read them fro
   expect(stdout.trim()).toBe('readTasks');
 });
 
-test.each(FUNCTION_NAMES)('the built %s loads in plain Node, and refuses an empty event', async (name) => {
-  deploy([{ name: 'prod', host: 'http://127.0.0.1:9', credentials: { secretId: 'reader' } }]);
+test.each(BUNDLE_NAMES)('the built %s loads in plain Node, and refuses an empty event', async (name) => {
+  deploy([{ name: 'prod', host: 'http://127.0.0.1:9', credentials: { secretId: 'reader' } }], { slackApp: {} });
   const script = `
     const { handler } = await import('./dist/lambda/${name}/${name}.mjs');
     const event = { headers: {}, requestContext: {} };

@@ -13,7 +13,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { FUNCTION_NAMES, handlerOf } from '../../functions/lambda/names.ts';
+import { BUNDLE_NAMES, FUNCTION_NAMES, handlerOf } from '../../functions/lambda/names.ts';
 import { NOTICES_FILE } from '../../scripts/build/notices.ts';
 import { filesUnder, ROOT } from '../../scripts/build/output.ts';
 import { chain, Workspace } from '../../simulator/index.ts';
@@ -65,7 +65,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   test('it has its licence, and each bundle has those of what it embeds', () => {
     expect(has('tuckpoint/LICENSE')).toBe(true);
-    for (const bundle of ['cli', ...FUNCTION_NAMES.map((name) => `lambda/${name}`)])
+    for (const bundle of ['cli', ...BUNDLE_NAMES.map((name) => `lambda/${name}`)])
       expect(readFileSync(installed('tuckpoint/dist', bundle, NOTICES_FILE), 'utf8')).toMatch(/^zod \d.*\(MIT\)$/m);
   });
 

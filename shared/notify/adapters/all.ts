@@ -1,5 +1,6 @@
 import type { AllOf } from '../../util/types.ts';
 import type { Destination } from '../destination.ts';
+import type { SlackChannelSettings } from '../slack/settings.ts';
 import type { Adapter, AdapterServices } from './adapter.ts';
 import { slackAdapter } from './slack.ts';
 import { snsAdapter } from './sns.ts';
@@ -17,6 +18,8 @@ export type AdapterProps = AllOf<PropOf<AnyAdapter>>;
 
 export interface ChannelSettings extends Partial<Record<AnyAdapter['setting'], string>> {
   name: string;
+  /** Where the stack's Slack app posts. It is no adapter, as channels share the app and it also takes answers. */
+  slackChannel?: SlackChannelSettings;
   /** Whether the function passes alarms on to it. */
   hearsAlarms?: true;
   /** Whether one of its destinations has `show`. */

@@ -1,0 +1,50 @@
+import type { KnownBlock } from '@slack/types';
+import { isAnswerable } from '../../model/advice.ts';
+import type { Outcome, OutcomeKind } from '../../model/outcome.ts';
+import type { Alert, AlertState } from '../alerts/alert.ts';
+import type { Message } from '../message.ts';
+import { answerButtons, type Place } from './buttons.ts';
+import { withMentions } from './identity.ts';
+import { fitsWhole, markedUp, sections, slackPayload } from './layout.ts';
+
+const REASONS_CHANGED = 'The reasons have changed since this was first posted. Read them again before you answer.';
+
+/** Buttons take the place of the commands that do the same. With no `place`, nobody may answer there. */
+export function answerablePayload(message: Message, place: Place | undefined, above: KnownBlock[] = []) {
+  const { offer, actions } = message;
+  if (!offer || !place) return slackPayload(message, { above });
+  const isButton = (action: string) => offer.answers.some(({ purpose }) => action.startsWith(`${purpose}:\n`));
+  const brief = { ...message, actions: actions.filter((action) => !isButton(action)) };
+  const additions = (isWhole: boolean) => ({ above, below: [answerButtons(place, offer, isWhole)] });
+  return slackPayload(brief, additions(fitsWhole(brief, additions(true))));
+}
+
+const ENDINGS: Partial<Record<OutcomeKind, string>> = {
+  rejected: 'Rejected',
+  expired: 'Expired',
+  succeeded: 'Succeeded',
+  failed: 'Failed again',
+  restarted: 'Restarted',
+};
+
+function headingOf(hold: Outcome, state: Exclude<AlertState, { status: 'open' }>): string {
+  if (state.status === 'repairing') return 'Repairing';
+  const { outcome } = state;
+  // Only a repair that ran makes a new failure.
+  if (outcome && isAnswerable(outcome)) return outcome.failure === hold.failure ? 'Held again' : 'Failed again';
+  return (outcome && ENDINGS[outcome.kind]) ?? 'Ended';
+}
+
+/** Only an open hold has buttons and commands. After that, the title and first line say how it stands. */
+export function alertPayload({ notice, message, state }: Alert, place: Place | undefined) {
+  if (state.status === 'open') {
+    const hasChanged = notice.type === 'outcome' && notice.outcome.alertId !== undefined;
+    return answerablePayload(message, place, hasChanged ? sections(REASONS_CHANGED) : []);
+  }
+  const title =
+    notice.type === 'outage'
+      ? `Over. ${message.title}`
+      : message.title.replace(/^[^:]*/, headingOf(notice.outcome, state));
+  const above: KnownBlock[] = [markedUp(withMentions(state.text)), { type: 'divider' }];
+  return slackPayload({ ...message, title, actions: [] }, { above });
+}

@@ -1,0 +1,69 @@
+import { bindingReasons, holdNamed } from '../api/hold.ts';
+import type { Operations } from '../api/operations.ts';
+import type { ApprovalRequest } from '../api/operations/approve.ts';
+import { describeOffer } from '../decide/rollback/describe.ts';
+import type { Outcome } from '../model/outcome.ts';
+import type { RunRecord } from '../model/run-record.ts';
+import { reasonParagraph } from '../notify/compose.ts';
+import { channelsOf } from '../notify/deliver.ts';
+import { inert } from '../notify/message.ts';
+import { offerOf, type AnswerName } from '../notify/offer.ts';
+import { confirmButtons, type ButtonValue } from '../notify/slack/buttons.ts';
+import { fitsWhole, slackPayload } from '../notify/slack/layout.ts';
+import { findWorkspace, type Services } from '../services.ts';
+import { Conflict, Forbidden } from '../util/errors.ts';
+import { say, type Reply } from './reply.ts';
+
+/** The flags of `tuckpoint approve`. */
+const APPROVALS: Record<Exclude<AnswerName, 'reject'>, ApprovalRequest> = {
+  approve: {},
+  rollback: { rollback: true },
+  remedy: { choices: { remedy: true } },
+  remember: { remember: true },
+};
+
+/** By today's policy, so that a job which has moved to another channel leaves no working button behind. */
+export const notifies = ({ policy }: Services, { workspace, job, jobByRun }: RunRecord, channel: string): boolean =>
+  channelsOf(policy, { workspace, job: job ?? jobByRun }).includes(channel);
+
+/** Carries out an approver's click on a hold's message. */
+export async function answerHold(services: Services, operations: Operations, value: ButtonValue): Promise<Reply> {
+  const { workspace, runId, channel, answer, step } = value;
+  const run = { workspace, runId };
+  const { allowsRollback } = findWorkspace(services.workspaces, workspace);
+  const record = await services.ledger.record(run);
+  if (!record || !notifies(services, record, channel))
+    throw new Forbidden(`The job of run ${runId} does not notify this channel, so it cannot be answered here.`);
+  const hold = holdNamed(runId, record, value.hold, services.clock.now());
+  if (!offerOf(run, hold, allowsRollback).answers.some(({ name }) => name === answer))
+    throw new Conflict(`That is no longer on offer for run ${runId}.`);
+
+  if (answer === 'reject') {
+    await operations.reject(run, { hold: hold.id });
+    return say(`You rejected a repair of run ${runId}. It stays failed.`);
+  }
+  if (answer === 'rollback' && step !== 'confirm') return askAboutRollback(value, hold);
+  const { remembered = [] } = await operations.approve(run, { ...APPROVALS[answer], hold: hold.id });
+  const what = answer === 'rollback' ? 'a rollback and a repair' : 'a repair';
+  const vouched = remembered.map(({ id, task }) => `\nRemembered for ${task} until its code changes, as ${id}.`);
+  return say(`You approved ${what} of run ${runId}. It is checked once more, and then goes ahead.${vouched.join('')}`);
+}
+
+/** Shows all that would be undone, and every other reason that the same answer waives. */
+function askAboutRollback(value: ButtonValue, hold: Outcome): Reply {
+  const reasons = bindingReasons(hold);
+  const question = {
+    title: `Roll back, then repair run ${value.runId}?`,
+    evidence: [
+      ...reasons.flatMap(({ rollback }) => (rollback ? inert(describeOffer(rollback)) : [])),
+      ...reasons.filter(({ rollback }) => !rollback).map((reason) => `Also waived. ${reasonParagraph(reason)}`),
+      'Each table is checked again first. Nothing happens unless you confirm.',
+    ],
+    actions: [],
+  };
+  const additions = { below: [confirmButtons('Roll back and repair', value)] };
+  if (fitsWhole(question, additions)) return slackPayload(question, additions);
+  throw new Conflict(
+    `This rollback is too large to show whole in Slack. Read it with \`tuckpoint show ${value.runId}\`, and answer it there.`,
+  );
+}

@@ -1,0 +1,59 @@
+import { createOperations } from '../api/in-process.ts';
+import { parseJson } from '../databricks/json.ts';
+import { newToken } from '../ledger/ledger.ts';
+import { stillHeldBy } from '../ledger/table.ts';
+import { buttonSchema } from '../notify/slack/buttons.ts';
+import { identityOf } from '../notify/slack/identity.ts';
+import type { SlackServices } from '../notify/slack/web-api.ts';
+import type { Services } from '../services.ts';
+import { maskSecrets } from '../text/secrets.ts';
+import { MINUTE } from '../util/clock.ts';
+import { Conflict, Forbidden, InvalidInput, NotFound } from '../util/errors.ts';
+import { answerHold } from './answer-hold.ts';
+import { requireApprover, type ApproverServices } from './approvers.ts';
+import type { Click } from './click.ts';
+import { say, sendReply, type Reply } from './reply.ts';
+
+// pk               sk
+// click#<digest>   taken
+
+/** After this, whoever clicked has given up, and may have done something else about the run. */
+const LONGEST_QUEUED_MS = 10 * MINUTE;
+
+const REFUSALS = [Conflict, Forbidden, InvalidInput, NotFound];
+
+export interface ClickServices extends Services, ApproverServices, Pick<SlackServices, 'transport'> {}
+
+/** Acts on a click at most once, and tells the person what came of it. They are there to click again. */
+export async function handleClick(services: ClickServices, click: Click): Promise<void> {
+  const { log } = services;
+  const details = { user: click.userId, team: click.userTeamId, channel: click.channelId, button: click.value };
+  const reply = await act(services, click).catch((error: Error) => {
+    const isRefusal = REFUSALS.some((type) => error instanceof type);
+    log.warn(isRefusal ? 'A click was refused' : 'A click failed', { ...details, error: maskSecrets(String(error)) });
+    return say(
+      isRefusal
+        ? `Nothing was done. ${error.message}`
+        : 'tuckpoint could not finish with your answer. Click again: if it was recorded after all, you will be told so.',
+    );
+  });
+  await sendReply(services, click, reply).catch((error: unknown) =>
+    log.warn('A click could not be replied to', { ...details, error: maskSecrets(String(error)) }),
+  );
+}
+
+async function act(services: ClickServices, click: Click): Promise<Reply> {
+  const { ledger, clock, teamId } = services;
+  const token = newToken();
+  if (!(await ledger.table.put({ pk: `click#${click.id}`, sk: 'taken' }, { token }, stillHeldBy(undefined, token))))
+    throw new Conflict('This same click has been received before, and a click counts only once.');
+  if (clock.now() - click.at > LONGEST_QUEUED_MS)
+    throw new Conflict('Your click waited too long for its turn. If you still mean it, click again.');
+  const value = buttonSchema.safeParse(parseJson(click.value)).data;
+  if (!value) throw new InvalidInput('This is not a button that this version of tuckpoint knows.');
+  if (value.step === 'cancel') return say('Cancelled. Nothing was done.');
+
+  await requireApprover(services, click, value);
+  const by = identityOf({ ...click, teamId });
+  return answerHold(services, createOperations(services, { by, planTimeoutMs: 0 }), value);
+}

@@ -1,0 +1,101 @@
+import { expect, test } from 'vitest';
+import { REMEMBER_ADVICE } from '../../shared/decide/code/fixes.ts';
+import { compose } from '../../shared/notify/compose.ts';
+import { DAY, SECOND } from '../../shared/util/clock.ts';
+import { CONFLICT } from '../support/fixtures/errors.ts';
+import { APPEND } from '../support/fixtures/tables.ts';
+import { notice, SENDER } from '../support/notices.ts';
+import { LISTED, MEMBER } from '../support/slack-app.ts';
+import { buttonsOf, labelsOf, textOf } from '../support/slack-stand-in.ts';
+import { postedHold } from './support.ts';
+
+const ASKS = { policy: { mode: 'ask' }, behaviours: { load: [CONFLICT, {}] } };
+const headings = ({ earlier, text }) => [...earlier, text].map((title) => title.split(':')[0]);
+const backwardsTwice = (all) => [...all, ...all].reverse();
+
+test('an answer on the command line updates the message, which keeps its evidence and loses its buttons', async () => {
+  const it = await postedHold({ ...ASKS, by: '<!channel>' });
+  await it.operations.approve(it.ref, {});
+  await it.deliver();
+  expect([textOf(it.message), labelsOf(it.message)]).toEqual([expect.stringContaining('Approved by &lt; !chan'), []]);
+  await it.outcome();
+  await it.deliver(backwardsTwice);
+  expect(headings(it.message)).toEqual(['Held', 'Repairing', 'Succeeded']);
+  expect(textOf(it.message)).toMatch(/The run succeeded after 1 repair[^]*Failed: load[^]*Open the run/);
+  expect(await it.click(it.stale, 'Reject', LISTED)).toMatch(/Nothing was done.*approved it at/);
+  expect([it.slack.messages.length, it.slack.refused]).toEqual([1, []]);
+});
+
+test('a run that fails again gets a new message, and the old buttons cannot answer it', async () => {
+  const it = await postedHold({ behaviours: { load: { ...CONFLICT, writes: [APPEND] } } });
+  await it.click(it.message, 'Approve', LISTED);
+  await it.outcome();
+  await it.deliver(backwardsTwice);
+  const [first, second, ...others] = it.slack.messages;
+  expect([headings(first), labelsOf(first), others]).toEqual([['Held', 'Failed again'], [], []]);
+  expect(textOf(first)).toContain(`Approved by <@${LISTED}>.`);
+  expect(await it.click(it.stale, 'Approve', MEMBER)).toMatch(/U0LISTED.*approved an earlier hold/);
+  expect(await it.click(second, 'Reject', MEMBER)).toContain('You rejected');
+  await it.deliver();
+  expect([headings(second).at(-1), labelsOf(second), it.repairs()]).toEqual(['Rejected', [], 1]);
+  expect(textOf(second)).toContain(`<@${MEMBER}> rejected`);
+});
+
+test('a hold that expires says so', async () => {
+  const it = await postedHold({ ...ASKS, policy: { mode: 'ask', holdHours: 1 } });
+  await it.world.advance(DAY);
+  expect(await it.click(it.message, 'Approve', LISTED)).toContain('its hold has expired');
+  await it.world.sweep();
+  await it.outcome();
+  await it.deliver();
+  expect([headings(it.message), labelsOf(it.message), it.repairs()]).toEqual([['Held', 'Expired'], [], 0]);
+});
+
+test('a 429, an `ok: false` and a wrong token bring the update back, and a deleted message ends it', async () => {
+  const it = await postedHold(ASKS);
+  const { slack, secrets, queue, notify } = it;
+  await it.operations.approve(it.ref, {});
+  queue.splice(1);
+  slack.faults['chat.update'].push(
+    { status: 429, headers: { 'retry-after': '600' } },
+    { body: { ok: false, error: 'internal_error' } },
+  );
+  const { token } = secrets;
+  for (const stored of [token, token, 'xoxb-revoked', `{"token": "${token}"}`]) {
+    secrets.token = stored;
+    await it.deliver();
+    expect([queue.length, headings(it.message)]).toEqual([1, ['Held']]);
+  }
+  expect(notify.postponed[0]).toBe(600);
+  const logged = JSON.stringify(it.world.logs);
+  expect(logged).toMatch(/answered 429.*internal_error.*invalid_auth.*must hold the bot token alone/);
+  expect(logged).not.toContain(token);
+
+  secrets.token = `${token}\n`;
+  await it.deliver();
+  expect(headings(it.message)).toEqual(['Held', 'Repairing']);
+  slack.messages.pop();
+  await it.outcome();
+  await it.deliver();
+  expect([queue, slack.messages]).toEqual([[], []]);
+});
+
+test('the largest hold fits, and offers no "remember" for lines that it has lost', async () => {
+  const { slack, notify, world } = await postedHold(ASKS);
+  const unknown = { code: 'not-declared', message: `load ran code:\n  acme.track()\n  ${REMEMBER_ADVICE}` };
+  const post = async (reasons, more) => {
+    await world.advance(SECOND);
+    await notify.services.destinations[0].send(compose(SENDER, notice(7, 'held', more, reasons)));
+    return slack.messages.at(-1);
+  };
+  expect(labelsOf(await post([unknown]))).toContain('Approve and remember');
+
+  for (const long of ['&'.repeat(2000), '字'.repeat(2000), 'x']) {
+    const rollback = { table: 'a.b.c', restoreTo: 1, undoes: [2] };
+    const writes = Array.from({ length: 60 }, () => ({ code: 'partial-write', message: long, rollback }));
+    const reasons = [...writes, { code: 'remedy-off', message: long }, unknown];
+    const message = await post(reasons, { job: { id: '1', name: long, tags: {} } });
+    expect(labelsOf(message)).toEqual(['Roll back and repair…', 'Approve with the remedy', 'Approve', 'Reject']);
+    expect(buttonsOf(message)[2].confirm.text.text).toContain('reasons that did not fit');
+  }
+});
