@@ -90,7 +90,7 @@ export function sectionsOf(report: Backtest): Section[] {
     {
       title: 'Declarations that would unlock the most',
       none: 'No declaration would have turned a hold into a repair.',
-      note: "Each was replayed through the decision. Add one to the job's entry only if it is true of the code.",
+      note: "Each was replayed through the decision. Add one only if it is true of the code: harmlessModules at the top of the policy, and the rest in the job's entry.",
       columns: ['Failures', 'Saved', 'Job', 'Declare'],
       rows: report.unlocks.map(({ failures, savedMs, jobName, declare }) => [
         failures,

@@ -28,6 +28,16 @@ describe('backtest', () => {
     expect(json.failures).toMatchObject([{ verdict }]);
     expect(json.failures[0].reasons.map(({ code }) => code)).not.toContain('job-changed');
   });
+
+  test('suggests harmlessModules where the hold does', async ({ setup }) => {
+    const { simulator } = setup;
+    simulator.addCode({ '/jobs/load': notebook('import acme\nacme.log("a")') });
+    setup.play(simulator.addJob(chain(['extract', 'load'], DATED_BY_START)), { load: FLAKY });
+    simulator.skip(DAY);
+    const { json } = await setup.run(backtest, { policy });
+    expect(json.failures[0].reasons[0].message).toContain('harmlessModules: [acme]');
+    expect(json.unlocks.map(({ declare }) => declare)).toEqual([{ harmlessModules: ['acme'] }]);
+  });
 });
 
 describe('doctor', () => {

@@ -1,4 +1,4 @@
-import { groundsFor, safetyOf } from '../../decide/code/task.ts';
+import { groundsFor, readingOf, safetyOf } from '../../decide/code/task.ts';
 import { auditsFor } from '../../decide/writes/audit.ts';
 import { kindOfCommit, type CommitKind, type Operation } from '../../model/delta/commits.ts';
 import { innerSettings } from '../../model/runs/parameters.ts';
@@ -7,8 +7,9 @@ import type { TaskDeclaration } from '../../policy/schema.ts';
 import type { Sources } from './past.ts';
 import { replay, type PastFailure, type Replay } from './replay.ts';
 
-/** What an owner could add to a job's entry in the policy, if it is true. */
+/** What an owner could add to the policy, if it is true. All but `harmlessModules` goes in the job's entry. */
 export interface Declarations extends Partial<JobSettings> {
+  harmlessModules?: string[];
   tasks?: Record<string, TaskDeclaration>;
 }
 
@@ -42,10 +43,11 @@ export async function findUnlock(sources: Sources, failure: PastFailure, held: R
   return undefined;
 }
 
-function applied(policy: JobPolicy, { tasks = {}, ...settings }: Declarations): JobPolicy {
+function applied(policy: JobPolicy, { tasks = {}, harmlessModules = [], ...settings }: Declarations): JobPolicy {
   return {
     ...policy,
     ...settings,
+    harmlessModules: [...policy.harmlessModules, ...harmlessModules],
     declarationOf: (key) => (Object.hasOwn(tasks, key) ? tasks[key]! : policy.declarationOf(key)),
     declaresByKey: (key) => Object.hasOwn(tasks, key) || policy.declaresByKey(key),
   };
@@ -66,6 +68,19 @@ function widen({ tasks: earlier = {}, ...settings }: Declarations, { facts, deci
     const { obstacles, tables } = safetyOf(task, facts);
     // No declaration is suggested against what the code plainly shows.
     if (obstacles.some(({ effect }) => effect.kind === 'outside')) continue;
+    // The hold's own suggestion comes first, unless lineage has a table that the module may be what writes.
+    const modules = obstacles.map(
+      ({ effect, fixes }) => fixes.some(({ kind }) => kind === 'harmlessModules') && effect.module,
+    );
+    const shown = new Set(rerun.flatMap((one) => readingOf(one, facts)?.rerun.effects.map(({ table }) => table) ?? []));
+    if (
+      modules.length > 0 &&
+      modules.every(Boolean) &&
+      [...(targets?.tables ?? [])].every((table) => shown.has(table))
+    ) {
+      settings.harmlessModules = [...new Set([...(settings.harmlessModules ?? []), ...(modules as string[])])].sort();
+      continue;
+    }
     // Where lineage or the code knows the tables, their history has its say, so a task that appended is never called idempotent.
     const names = new Set([...(targets?.tables ?? []), ...tables.map(({ declaration }) => declaration.table)]);
     if (names.size > 0) tasks.set(task.key, { writes: [...names].map((table) => ({ table })) });
