@@ -26,6 +26,8 @@ export type Stop = keyof typeof STOPS;
 export interface CommandContext {
   /** The command's argument. */
   text?: string;
+  /** All of them, where it takes several. */
+  texts: string[];
   options: Options;
   env: NodeJS.ProcessEnv;
   clock: Clock;

@@ -28,6 +28,7 @@ export interface Options {
   wait?: boolean;
   overNewerRuns?: boolean;
   job?: string[];
+  cause?: string[];
   all?: boolean;
   token?: string;
   days?: number;
@@ -123,6 +124,11 @@ const JOB = "a job's id, name or URL; for one named 2026, name:2026";
 export const job = once('--job <job>', JOB, listOfOne);
 export const jobs = (otherwise: string): Option =>
   new Option('--job <job>', `${JOB} (repeatable; default: ${otherwise})`).argParser(repeated);
+
+export const cause = new Option(
+  '--cause <rule>',
+  'the holds for this cause, as status names it (repeatable, to answer a further reason too)',
+).argParser(repeated);
 
 export const task = (description: string): Option => once('--task <key>', description, listOfOne);
 export const param = (description: string): Option =>

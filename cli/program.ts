@@ -37,7 +37,7 @@ function declare(program: Command, { heading, reports }: Group, name: string, en
     .action(async () => {
       if (!reports) await import('./short-lived.ts');
       const { supervise } = await import('./session/supervise.ts');
-      await supervise(await entry.load(), command.args[0], command.opts(), reports);
+      await supervise(await entry.load(), command.args, command.opts(), reports);
     });
   if (argument) command.argument(...argument);
   for (const option of options) command.addOption(option);

@@ -2,11 +2,14 @@ import { runHeadingSchema } from '../../shared/model/runs/ids.ts';
 import { EXIT, type CommandContext, type Result } from '../command.ts';
 import { approvalLines, section } from '../output/remembered.ts';
 import { offer, warn } from '../output/terminal.ts';
+import { answerMany } from '../session/answer-many.ts';
 import { followRepair } from '../session/follow-repair.ts';
 import { setCurrentRun } from '../session/follow.ts';
 import { nextCommand, openRepair } from '../session/invocation.ts';
+import { isForMany } from '../session/open-holds.ts';
 
 export async function approve(context: CommandContext): Promise<Result> {
+  if (isForMany(context)) return answerMany(context, 'approve');
   const invocation = await openRepair(context);
   const { session, run, choices, options } = invocation;
   const { hold, note, rollback, remember } = options;

@@ -1,9 +1,6 @@
 import type { NextStep } from '../../shared/notify/next-steps.ts';
 import type { Choices } from '../../shared/model/approval.ts';
-
-/** A word as a POSIX shell has to be given it. */
-export const quoted = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+import { quoted } from '../../shared/text/shell.ts';
 
 /** A command for the user to paste. */
 export const commandLine = (...words: string[]): string => ['tuckpoint', ...words].map(quoted).join(' ');

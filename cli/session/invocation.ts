@@ -59,7 +59,14 @@ export async function openRepair(context: CommandContext): Promise<Invocation> {
   return invocation;
 }
 
-function choicesOf({ task, withDependents, param, resetParam, cancelled, remedy }: Options): Choices | undefined {
+export function choicesOf({
+  task,
+  withDependents,
+  param,
+  resetParam,
+  cancelled,
+  remedy,
+}: Options): Choices | undefined {
   const choices = {
     tasks: task,
     withDependents,

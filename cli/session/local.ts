@@ -1,7 +1,10 @@
 import { hostname, userInfo } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { callOperation, forwardOperations, type Operations } from '../../shared/api/operations.ts';
+import type { Answers } from '../../shared/api/operations/answer-holds.ts';
 import type { ApprovalRequest } from '../../shared/api/operations/approve.ts';
+import { headingOf } from '../../shared/api/operations/run-status.ts';
 import { planRun } from '../../shared/api/plan-run.ts';
 import { connect } from '../../shared/databricks/client.ts';
 import { readJobRun } from '../../shared/evidence/load.ts';
@@ -10,9 +13,10 @@ import { executionErrorOf, OUTCOMES, type OutcomeKind } from '../../shared/model
 import { isIn, type RunRecord } from '../../shared/model/run-record.ts';
 import type { RunRef } from '../../shared/model/runs/ids.ts';
 import type { Log, Workspace } from '../../shared/services.ts';
-import { systemClock as clock } from '../../shared/util/clock.ts';
-import { Conflict } from '../../shared/util/errors.ts';
+import { SECOND, systemClock as clock } from '../../shared/util/clock.ts';
+import { Conflict, ignoring, NotFound } from '../../shared/util/errors.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Execution } from '../engine/executions.ts';
 import { hasLedger } from '../engine/ledger/paths.ts';
 import { homeDirectory, type Options } from '../options.ts';
 import { flag } from '../output/command-line.ts';
@@ -26,6 +30,8 @@ import { PLAN_TIMEOUT_MS, type Session } from './session.ts';
 
 /** No webhook or sweep triggers a reconcile here, so polling has to. */
 const MAX_POLL_SECONDS = 10;
+
+const CHECK_TIMEOUT_MS = 20 * SECOND;
 
 /** An execution that fails with one of these has recorded an outcome, and has not broken down. */
 const OUTCOME_ERRORS = new Set(Object.keys(OUTCOMES).map((kind) => executionErrorOf(kind as OutcomeKind)));
@@ -66,6 +72,33 @@ export async function openLocal(
     return operations;
   }
 
+  /** One run tells for its whole job. */
+  const clearedJobs = new Set<string>();
+  async function toAnswer({ answer, holds }: Answers): Promise<Operations> {
+    const operations = await onEngine();
+    if (answer === 'reject') return operations;
+    for (const { runId } of options.local ? [] : holds) {
+      const record = await engine!.services.ledger.record({ workspace: name, runId });
+      const { jobId } = headingOf({ workspace: name, runId }, record);
+      if (!jobId || clearedJobs.has(jobId)) continue;
+      await refuseManagedJob(databricks, runId).catch(ignoring(NotFound));
+      clearedJobs.add(jobId);
+    }
+    await engine!.restoreJobs();
+    return operations;
+  }
+
+  /** A refused answer may have started the reconcile that ends the hold of a run which has since succeeded. */
+  async function seeingThrough<T>(answer: () => Promise<T>): Promise<T> {
+    const earlier = new Set(engine?.executions.list());
+    try {
+      return await answer();
+    } catch (error) {
+      if (error instanceof Conflict) await endOf(engine?.executions.list().filter((one) => !earlier.has(one)));
+      throw error;
+    }
+  }
+
   const flags = [
     ...flag('-p', options.profile),
     ...flag('--edit-profile', options.editProfile),
@@ -86,10 +119,18 @@ export async function openLocal(
       },
       repair: async (ref) => (await toRepair(ref)).repair(ref),
       rollback: async (ref, request) => (await toRepair(ref)).rollback(ref, request),
+      reject: (ref, request) => seeingThrough(async () => (await onEngine()).reject(ref, request)),
+      async answerHolds(where, request) {
+        const earlier = new Set(engine?.executions.list());
+        const response = await (await toAnswer(request)).answerHolds(where, request);
+        const left = response.results.filter(({ result }) => result === 'left');
+        await endOf(left.flatMap(({ runId }) => engine!.executions.list(runId)).filter((one) => !earlier.has(one)));
+        return response;
+      },
       async approve(ref, request) {
         const operations = await toRepair(ref);
         try {
-          return await operations.approve(ref, request);
+          return await seeingThrough(() => operations.approve(ref, request));
         } catch (error) {
           if (!(error instanceof Conflict) || request.waive === false) throw error;
           const run = { ...ref, runId: (await readJobRun(workspace, ref.runId)).id };
@@ -111,6 +152,10 @@ export async function openLocal(
     },
   };
 }
+
+/** Waits for executions that only check a run's tables, though not for a warehouse that is slow to start. */
+const endOf = (executions: Execution[] = []) =>
+  Promise.race([Promise.all(executions.map(({ done }) => done)), sleep(CHECK_TIMEOUT_MS, undefined, { ref: false })]);
 
 function terminalLog(env: NodeJS.ProcessEnv): Log {
   if (!env.TUCKPOINT_DEBUG) return { info() {}, warn };

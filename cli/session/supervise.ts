@@ -14,7 +14,7 @@ const GRACE_MS = 5 * SECOND;
 /** Runs a command to the end of the process: prints its result or its one error, cleans up, and exits. */
 export async function supervise(
   command: Command,
-  text: string | undefined,
+  texts: string[],
   options: Options,
   jsonReplacesLines = false,
 ): Promise<never> {
@@ -28,7 +28,8 @@ export async function supervise(
   let session: Session | undefined;
   let endsItself = false;
   const context: CommandContext = {
-    text,
+    text: texts[0],
+    texts,
     options,
     env: process.env,
     clock: systemClock,

@@ -14,13 +14,25 @@ import type { OperationContext } from './operation.ts';
 import type { ApprovalRequest } from './operations/approve.ts';
 import { endHoldIfSucceeded, startReconcile } from './start-reconcile.ts';
 
+/** For one approval of many: the keys of all that it waives, and when the first of them was given. */
+interface OneOfMany {
+  covers: string[];
+  since: number;
+}
+
 /** Checks an approval against the run as it is now, and returns the function that records it. */
-export async function prepareApproval({ services, by }: OperationContext, run: RunRef, given: ApprovalRequest) {
+export async function prepareApproval(
+  { services, by }: OperationContext,
+  run: RunRef,
+  given: ApprovalRequest,
+  many?: OneOfMany,
+) {
   const { workspace, ref, record, loaded: current } = await readNamedRun(services, run);
   const loaded = applyChoices(current, given.choices ?? {});
   if (!hasChoices(given.choices ?? {})) await endHoldIfSucceeded(services, record, loaded, 'approve');
   const request = { ...given, note: cleanNote(given.note, loaded.mask) };
-  const approval = draftApproval(request, { loaded, record, by, allowsRollback: workspace.allowsRollback });
+  const drafted = draftApproval(request, { loaded, record, by, allowsRollback: workspace.allowsRollback });
+  const approval = { ...drafted, covers: many?.covers ?? drafted.covers };
   const hold = request.waive === false ? undefined : openHold(record, loaded.now);
   const reader = { ...workspace.databricks, warehouse: new Warehouse(undefined, services.clock) };
   // Of the run as it was held, whatever the person now chooses to run.
@@ -31,7 +43,10 @@ export async function prepareApproval({ services, by }: OperationContext, run: R
   return async () => {
     const job = { workspace: ref.workspace, jobId: loaded.run.jobId! };
     const changes = {
-      ...(await enqueue(services, job, backlogEntryOf(loaded), { failure: approval.failure, at: approval.at })),
+      ...(await enqueue(services, job, backlogEntryOf(loaded), {
+        failure: approval.failure,
+        at: many?.since ?? approval.at,
+      })),
       ...(await services.ledger.keepPolicy(ref, loaded.policy.kept, record?.policyId)),
       approval,
       overrides: loaded.recorded.overrides,

@@ -66,8 +66,10 @@ export type HoldCause = z.infer<typeof holdCauseSchema>;
 
 /** The error, if that holds the run, since it is what a person fixes. Otherwise the reason that settled the verdict. */
 export function causeOf(hold: Pick<Outcome, 'reasons'>): HoldCause {
-  const reasons = bindingReasons(hold);
-  const main = reasons.find(({ code }) => ERRORS.has(code)) ?? reasons[0];
+  const binding = bindingReasons(hold);
+  // One that may lapse is not waived. It is checked again at the run's turn.
+  const reasons = binding.filter(({ mayLapse }) => !mayLapse);
+  const main = reasons.find(({ code }) => ERRORS.has(code)) ?? reasons[0] ?? binding[0];
   const cause = main ? causeOfReason(main) : 'unknown';
   const others = (some: Reason[]) => [...new Set(some.map(causeOfReason))].filter((other) => other !== cause);
   return {
@@ -99,13 +101,14 @@ export const holdGroupSchema = z.object({
 });
 export type HoldGroup = z.infer<typeof holdGroupSchema>;
 
-export interface GroupedHold extends HoldCause {
-  runId: string;
-  jobId?: string;
-  jobName?: string;
-  at: number;
-  expiresAt?: number;
-}
+export const groupedHoldSchema = holdCauseSchema.extend({
+  runId: z.string(),
+  jobId: z.string().optional(),
+  jobName: z.string().optional(),
+  at: z.number(),
+  expiresAt: z.number().optional(),
+});
+type GroupedHold = z.infer<typeof groupedHoldSchema>;
 
 /** Fewer holds of one cause than this are shown one by one. */
 export const MANY_HOLDS = 3;

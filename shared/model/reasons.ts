@@ -59,6 +59,8 @@ export const reasonSchema = z.object({
   key: z.string(),
   /** Of a `permanent-failure`: the rule that matched its error. */
   rule: z.string().optional(),
+  /** Of a `newer-run`: those runs failed too, so it lapses if they are still to be rerun at this one's turn. */
+  mayLapse: z.boolean().optional(),
   /** Only a `partial-write` can offer one. */
   rollback: rollbackOfferSchema.optional(),
   /** The line that decided it, as plain text with secrets masked. */

@@ -48,12 +48,17 @@ export function runLink({ workspaces }: Sender, { workspace, runUrl = '' }: RunN
 }
 
 /** Names and ids are validated on their way in, so no word here needs quoting. */
-function command({ stackName, workspaces }: Sender, verb: string, workspace?: string, ...flags: string[]): string {
+export function command(
+  { stackName, workspaces }: Sender,
+  verb: string,
+  workspace?: string,
+  ...flags: string[]
+): string {
   const where = workspace !== undefined && workspaces.length > 1 ? ['--workspace', workspace] : [];
   return ['tuckpoint', verb, '--stack', stackName, ...where, ...flags].join(' ');
 }
 
-const step = (purpose: string, line: string) => `${purpose}:\n${indent(line)}`;
+export const step = (purpose: string, line: string) => `${purpose}:\n${indent(line)}`;
 
 export function compose(sender: Sender, notice: Notice): Message {
   if (notice.type === 'input-arrived') return arrivalMessage(sender, notice);

@@ -10,10 +10,11 @@ import { opensAlert } from './alerts/alert.ts';
 import { hasAlert, refreshAlert, refreshAlerts } from './alerts/refresh.ts';
 import { compose, messageIdOf, overflowMessage, type Sender } from './compose.ts';
 import { DEFAULT_CHANNEL, nameOf, NotDelivered, type Destination } from './destination.ts';
-import { fold, periodOf, readFolded, takePlace, type Remind } from './flood.ts';
+import { fold, foldIfRepeated, periodOf, readFolded, readFoldedHolds, takePlace, type Remind } from './flood.ts';
 import type { Message } from './message.ts';
 import type { Overflow, Queued } from './queued.ts';
 import { once, UnderWay } from './receipts.ts';
+import { foldedHoldOf, summariesOf } from './same-cause.ts';
 import { awaitTurn } from './spacing.ts';
 
 export interface DeliveryServices extends Sender, Pick<Services, 'clock' | 'log' | 'ledger' | 'policy'> {
@@ -66,6 +67,8 @@ function tell(services: DeliveryServices, destination: Destination, notice: Noti
     const isAlert = destination.show && opensAlert(notice);
     // Nor is news of an alert that the destination has already.
     const isKnown = isAlert && (await hasAlert(services, destination, notice));
+    const held = !isKnown && foldedHoldOf(notice);
+    if (held && (await foldIfRepeated(ledger.table, period, { id: notice.id, held }, now, remind))) return;
     if (notice.type !== 'outage' && !isKnown && !(await takePlace(ledger.table, period, notice.id)))
       await fold(ledger.table, period, { id: notice.id, heading: toldHeadingOf(notice) }, now, remind);
     else if (isAlert) await refreshAlert(services, destination, notice);
@@ -79,9 +82,14 @@ async function sumUp(services: DeliveryServices, overflow: Overflow): Promise<vo
   const destination =
     destinations.find((one) => nameOf(one) === overflow.destination) ??
     destinations.find(({ channel }) => channel === DEFAULT_CHANNEL)!;
-  await once(services, `overflow-${overflow.from}`, overflow.destination, async () =>
-    send(services, destination, overflowMessage(services, overflow.from, await readFolded(ledger.table, overflow))),
-  );
+  const [holds, others] = await Promise.all([
+    readFoldedHolds(ledger.table, overflow),
+    readFolded(ledger.table, overflow),
+  ]);
+  const sendOnce = (id: string, message: Message) =>
+    once(services, id, overflow.destination, () => send(services, destination, message));
+  for (const [name, message] of summariesOf(services, holds)) await sendOnce(`cause-${overflow.from}-${name}`, message);
+  if (others.length > 0) await sendOnce(`overflow-${overflow.from}`, overflowMessage(services, overflow.from, others));
 }
 
 async function send(services: DeliveryServices, destination: Destination, message: Message): Promise<void> {

@@ -12,6 +12,8 @@ export interface Message {
   actions: string[];
   /** Present if it is about a hold. `actions` has the same answers as commands. */
   offer?: Offer;
+  /** Present if it sums up many holds. `causes` selects them in `previewAnswers`. */
+  group?: { workspace: string; causes: string[]; runs: number; approvable: number };
 }
 
 /**

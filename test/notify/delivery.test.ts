@@ -103,7 +103,7 @@ test('a delivery that was killed is taken over once its time is up', async () =>
 
 test('a flood is folded into one message, and hides neither events nor an outage', async () => {
   const { receive, messages, events, reminders } = post();
-  const flood = Array.from({ length: 25 }, (_, n) => notice(n < 22 ? 'held' : 'duplicates'));
+  const flood = Array.from({ length: 25 }, (_, n) => notice(n < 22 ? 'unknown' : 'duplicates'));
   for (const one of [...flood, ...flood.slice(20), outage('began'), notice('held', ofSales)]) await receive([one]);
   expect(channelsIn(messages)).toEqual([...Array(11).fill('default'), 'sales']);
   expect(events).toHaveLength(27);
@@ -115,6 +115,27 @@ test('a flood is folded into one message, and hides neither events nor an outage
     { Subject: '[tuckpoint] 16 more; see `tuckpoint status`', Message: expect.stringContaining('Duplicates found: 3') },
     { Subject: expect.stringContaining('Held') },
   ]);
+});
+
+test('after three holds of one cause, one message sums up the rest, and one with a further reason has its own', async () => {
+  const { receive, messages, events, reminders } = post();
+  const denied = { code: 'permanent-failure', rule: "ops' grant", message: 'load failed: <!channel> No SELECT.' };
+  const job = (n) => ({ job: { id: String(n % 2), name: n % 2 ? 'odd' : 'even', tags: {} } });
+  const holds = Array.from({ length: 39 }, (_, n) => notice('held', job(n), [denied]));
+  const wrote = notice('held', {}, [denied, { code: 'partial-write', message: 'load wrote rows.' }]);
+  for (const one of [...holds, holds[0], holds[9], wrote]) await receive([one]);
+  expect(messages.map(({ Subject }) => Subject.split(' ').at(-1))).toEqual(
+    [...holds.slice(0, 3), wrote].map((one) => one.runId),
+  );
+  expect([events.length, reminders.length]).toEqual([40, 1]);
+
+  clock.time += 720 * SECOND;
+  for (const _ of [1, 2]) await receive([reminders[0].overflow]);
+  expect(messages.slice(4)).toMatchObject([{ Subject: "[tuckpoint] Held: 36 more runs for ops' grant" }]);
+  expect(messages[4].Message).toMatch(
+    /Jobs: \w+ \(18\) and \w+ \(18\)\nFor example: load failed: < !channel> No SELECT/,
+  );
+  expect(messages[4].Message).toContain(`tuckpoint approve --stack Tuckpoint --cause 'ops'\\'' grant'\n`);
 });
 
 describe('events', () => {

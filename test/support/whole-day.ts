@@ -109,7 +109,9 @@ export async function playWholeDay() {
     const story = await play(world, workflowHandler(watched(world.services, 'workflow')));
     const post = notifier(watched(world.services, 'notify'));
     const held = world.notices.find(({ outcome }) => outcome?.kind === 'held');
-    const flood = Array.from({ length: MESSAGES_A_PERIOD }, (_, n) => ({ ...held, id: `${held.id}-${n}` }));
+    const copies = (one) => Array.from({ length: MESSAGES_A_PERIOD }, (_, n) => ({ ...one, id: `${one.id}-${n}` }));
+    // Holds are summed up by their cause, and other messages by their number.
+    const flood = [held, { ...held, id: 'unknown', outcome: { ...held.outcome, kind: 'unknown' } }].flatMap(copies);
     for (const notice of [...world.notices, ...flood]) await world.run(post.receive([notice]));
     const [{ overflow }] = post.reminders;
     await world.run(post.receive([overflow]));

@@ -1,4 +1,6 @@
 import pMap, { pMapIterable } from 'p-map';
+import { DAILY_CAP_KEY } from '../../decide/checks/limits.ts';
+import { isHarmlessToWaive } from '../../model/hold-cause.ts';
 import { findWorkspace } from '../../services.ts';
 import { SECOND } from '../../util/clock.ts';
 import { Conflict, NotFound } from '../../util/errors.ts';
@@ -8,7 +10,7 @@ import type { OperationContext } from '../operation.ts';
 import type { Answered, Answers } from '../operations/answer-holds.ts';
 import { headingOf } from '../operations/run-status.ts';
 import { prepareRejection } from '../reject.ts';
-import { furtherReasons } from './further.ts';
+import { answeredReasons, furtherReasons } from './further.ts';
 
 /** No hold is begun after this long, which leaves those under way time to end within API Gateway's 30 seconds. */
 const TIME_BUDGET_MS = 10 * SECOND;
@@ -18,10 +20,12 @@ const READ_AHEAD = 4;
 type Hold = Answers['holds'][number];
 
 /** Jobs go side by side. A job's runs are checked a few at a time, and recorded in order, so each finds those ahead of it. */
-export async function answerEach(context: OperationContext, workspace: string, { holds, note, ...given }: Answers) {
+export async function answerEach(context: OperationContext, workspace: string, request: Answers) {
+  const { holds, note, ...given } = request;
   const { ledger, clock, workspaces } = context.services;
   findWorkspace(workspaces, workspace);
   const deadline = clock.now() + TIME_BUDGET_MS;
+  const since = Math.min(request.since ?? Infinity, clock.now());
   const results: Answered[] = [];
   const withJob = async (one: Hold) => {
     const run = { workspace, runId: one.runId };
@@ -29,7 +33,7 @@ export async function answerEach(context: OperationContext, workspace: string, {
   };
   const jobs = Map.groupBy(await pMap(holds, withJob, { concurrency: 32 }), ({ jobId }) => jobId);
   await pMap(jobs.values(), answerInOrder, { concurrency: JOBS_AT_ONCE });
-  return { results };
+  return { since, results };
 
   async function answerInOrder(ofJob: Hold[]): Promise<void> {
     const isLate = () => results.length > 0 && clock.now() > deadline;
@@ -59,6 +63,12 @@ export async function answerEach(context: OperationContext, workspace: string, {
     const open = holdNamed(runId, record, hold, clock.now());
     const further = furtherReasons(given, record!, open);
     if (further) throw new Conflict(further.why);
-    return (given.answer === 'approve' ? prepareApproval : prepareRejection)(context, run, { hold, note });
+    if (given.answer === 'reject') return prepareRejection(context, run, { hold, note });
+    // A run that an older one stopped still has its error, as a note that was approved before.
+    const earlier = record!.approval?.failure === open.failure ? record!.approval.covers : [];
+    const renewed = open.reasons.filter((reason) => earlier.includes(reason.key) && isHarmlessToWaive(reason));
+    const keys = [...answeredReasons(given, open), ...renewed].map(({ key }) => key);
+    // The cap bounds what tuckpoint does unasked. This person has counted the runs.
+    return prepareApproval(context, run, { hold, note }, { covers: [...new Set([...keys, DAILY_CAP_KEY])], since });
   }
 }

@@ -9,7 +9,7 @@ import {
 import type { Outcome } from '../../model/outcome.ts';
 import type { Reason } from '../../model/reasons.ts';
 import type { RunRecord } from '../../model/run-record.ts';
-import { headline } from '../../text/phrases.ts';
+import { headline, list } from '../../text/phrases.ts';
 import { oneLine } from '../../text/plain.ts';
 import { hasChoices } from '../choices.ts';
 import type { Answer } from '../operations/preview-answers.ts';
@@ -20,28 +20,42 @@ export const isNamed = (reason: Reason, causes: readonly string[]): boolean =>
 
 export const firstLine = ({ message }: Reason): string => oneLine(headline(message), 300);
 
+/** The reasons that an answer to many holds is for. One with a risk has to be named, and some cannot be approved so. */
+export function answeredReasons({ answer, causes }: Answer, hold: Outcome): Reason[] {
+  const own = causeOf(hold).cause;
+  const meant = bindingReasons(hold).filter((reason) =>
+    causes ? isNamed(reason, causes) : causeOfReason(reason) === own,
+  );
+  if (answer === 'reject') return meant;
+  return meant.filter((reason) => (causes ? !needsOwnApproval(reason) : isHarmlessToWaive(reason)));
+}
+
 /** Why an answer to many holds leaves this one held, if it does. The preview and the answer both ask. */
 export function furtherReasons(
-  { answer, causes }: Answer,
+  given: Answer,
   { approval }: RunRecord,
   hold: Outcome,
 ): { further: string[]; why: string } | undefined {
-  const own = causeOf(hold).cause;
-  const isAnswered = (reason: Reason) => {
-    const isMeant = causes ? isNamed(reason, causes) : causeOfReason(reason) === own;
-    if (!isMeant || answer === 'reject') return isMeant;
-    return causes ? !needsOwnApproval(reason) : isHarmlessToWaive(reason);
-  };
-  const left = bindingReasons(hold).filter((reason) => !isAnswered(reason));
+  const answered = answeredReasons(given, hold);
+  const left = bindingReasons(hold).filter((reason) => !answered.includes(reason) && !reason.mayLapse);
   const worst = left.find(needsOwnApproval) ?? left.find(riskOfWaiving) ?? left[0];
-  if (worst) return { further: [...new Set(left.map(causeOfReason))], why: firstLine(worst) };
+  if (worst) {
+    const isAlone = given.answer === 'approve' && needsOwnApproval(worst);
+    const all = [...new Set([...answered, ...left].map(causeOfReason))];
+    const how = isAlone
+      ? 'Read its evidence, and answer it alone.'
+      : `To answer it with the rest, name as causes ${list(all)}.`;
+    return { further: [...new Set(left.map(causeOfReason))], why: `${firstLine(worst)}\n${how}` };
+  }
 
-  // An approval carries on what an earlier one for the same failure allowed, which no preview shows.
-  if (answer === 'reject' || approval?.failure !== hold.failure) return undefined;
-  const waived = hold.reasons.filter((reason) => approval.covers.includes(reason.key) && needsOwnApproval(reason));
+  // The hold is what was left after an earlier approval, whose terms no preview shows.
+  if (given.answer === 'reject' || approval?.failure !== hold.failure) return undefined;
+  const waived = hold.reasons.filter(
+    (reason) => reason.effect === 'note' && approval.covers.includes(reason.key) && !isHarmlessToWaive(reason),
+  );
   if (waived.length === 0 && approval.rollbacks.length === 0 && !hasChoices(approval.choices)) return undefined;
   return {
     further: [...new Set(waived.map(causeOfReason))],
-    why: `${approval.by} approved it earlier with a rollback, choices or a waived risk, which would apply again.`,
+    why: `${approval.by} approved it earlier with a rollback, choices or a waived risk, so answer it alone.`,
   };
 }

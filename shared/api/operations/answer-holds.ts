@@ -8,6 +8,8 @@ export const HOLDS_A_REQUEST = 100;
 
 const answersSchema = answerSchema.extend({
   ...noteSchema.shape,
+  /** From the first response, when there are several requests. A rerun that fails after it stops its job's later runs. */
+  since: z.number().optional(),
   /** As the preview gave them, and in its order. */
   holds: z
     .array(z.strictObject({ runId: idSchema, hold: z.string().min(1).max(64) }))
@@ -30,6 +32,6 @@ export const answerHolds = defineOperation({
   path: `${WORKSPACE}/holds/answer`,
   grant: 'approve',
   request: answersSchema,
-  response: z.object({ results: z.array(answeredSchema) }),
+  response: z.object({ since: z.number(), results: z.array(answeredSchema) }),
   handler: async () => (await import('../many/answer.ts')).answerEach,
 });

@@ -37,14 +37,14 @@ const previewSchema = z.object({
   passedOver: z.array(z.object({ runId: z.string(), why: z.string() })),
   /** How many more matched than there was room for. */
   omitted: z.number(),
-  /** Runs among those asked for that have been approved already, and are still being followed. */
+  /** Runs among those asked for that have had this answer already, as from a command that was cut short. */
   underWay: z.array(z.string()),
   /** The causes of the holds that did not match. */
   otherCauses: z.array(z.string()),
 });
 export type Preview = z.infer<typeof previewSchema>;
 
-/** Says what one answer to many holds would do. It reads the ledger alone, and changes nothing. */
+/** Says what one answer to many holds would do. It goes by the holds as they were stored, and changes nothing. */
 export const previewAnswers = defineOperation({
   method: 'POST',
   path: `${WORKSPACE}/holds/preview`,

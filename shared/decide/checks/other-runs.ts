@@ -45,12 +45,12 @@ export function checkOtherRuns(facts: Facts, tasks: readonly TaskProgress[]): Re
     (other) => other.startedAt >= firstStartOf(run) && overtook(other) && !isOlderWork(facts, other),
   );
   const forOtherWork = newer.filter((other) => !repeatsWorkOf(run, asScheduled(facts, other)));
+  const failedToo = forOtherWork.filter(
+    ({ hasMoreAttempts, attempts }) =>
+      !hasMoreAttempts && !attempts.some(({ task, status }) => keys.has(task.key) && endingOf(status) === 'succeeded'),
+  );
   // Its own rerun is still to come, and will do again whatever this one does.
-  const isStillToRun = (other: RunSummary) =>
-    isOutstanding(facts, other) &&
-    !other.hasMoreAttempts &&
-    !other.attempts.some(({ task, status }) => keys.has(task.key) && endingOf(status) === 'succeeded');
-  const harmless = forOtherWork.filter(isStillToRun);
+  const harmless = failedToo.filter((other) => isOutstanding(facts, other));
   const approval = currentApproval(facts);
   const accepted = approval?.overNewerRuns ? forOtherWork : harmless;
 
@@ -64,9 +64,15 @@ export function checkOtherRuns(facts: Facts, tasks: readonly TaskProgress[]): Re
   if (newer.length > accepted.length) {
     const inTheWay = newer.filter((other) => !accepted.includes(other));
     // The key takes in them all, so that it is the same before and after the run is queued.
-    reasons.push(
-      hold('newer-run', `${heading(inTheWay)} A repair could put old data over new. ${advice}`, idsOf(newer)),
+    const reason = hold(
+      'newer-run',
+      `${heading(inTheWay)} A repair could put old data over new. ${advice}`,
+      idsOf(newer),
     );
+    // Only a queued run is decided with its job's backlog, so for any other it is not yet known.
+    const mayLapse =
+      !facts.backlog && inTheWay.every((other) => failedToo.includes(other) && endingOf(other.status) !== 'succeeded');
+    reasons.push(mayLapse ? { ...reason, mayLapse } : reason);
   } else if (newer.length > harmless.length) {
     reasons.push(note('newer-run', `Approved by ${approval!.by}: ${heading(newer)}`));
   } else if (newer.length > 0) {
