@@ -3,7 +3,10 @@ import type { OutcomeRow } from '../../shared/model/outcome-row.ts';
 import { moment } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
 
-type Cell = string | number | null;
+type Cell = string | number | boolean | null;
+
+const timeOf = (at?: number) => (at === undefined ? undefined : moment(at));
+const TIMES = new Set<unknown>(['time', 'failedAt', 'recoveredAt']);
 
 const COLUMNS = {
   time: (row) => moment(row.at),
@@ -22,6 +25,15 @@ const COLUMNS = {
   error: (row) => row.cause?.summary,
   approvedBy: (row) => row.approvedBy,
   runUrl: (row) => row.runUrl,
+  team: (row) => row.team,
+  failedAt: (row) => timeOf(row.failedAt),
+  recoveredAt: (row) => timeOf(row.recoveredAt),
+  repairedBy: (row) => row.repairedBy,
+  needsPerson: (row) => row.needsPerson,
+  firstRunId: (row) => row.firstRunId,
+  successorRunId: (row) => row.successorId,
+  appendedTo: (row) => row.appends?.map(({ table }) => table).join(' '),
+  rolledBack: (row) => row.rolledBack?.join(' '),
 } satisfies Record<string, (row: OutcomeRow) => Cell | undefined>;
 
 export const COLUMN_NAMES = Object.keys(COLUMNS);
@@ -40,7 +52,10 @@ const CSV = {
   record_delimiter: 'windows',
   quoted_string: true,
   escape_formulas: true,
-  cast: { string: (text, { column }) => (column !== 'time' && CONVERTED.test(text) ? `'${text}` : text) },
+  cast: {
+    boolean: String,
+    string: (text, { column }) => (!TIMES.has(column) && CONVERTED.test(text) ? `'${text}` : text),
+  },
 } satisfies Parameters<typeof stringify>[1];
 
 export const FORMATS = {

@@ -1,5 +1,6 @@
 import { outcomeRowSchema, type OutcomeRow } from '../model/outcome-row.ts';
 import type { RunRef } from '../model/runs/ids.ts';
+import { bytesOf } from '../util/size.ts';
 import { runPartition } from './ledger.ts';
 import { packed, unpacked } from './packing.ts';
 import { parseItem, type Table } from './table.ts';
@@ -29,12 +30,17 @@ export const putOutcomeRow = (table: Table, row: OutcomeRow): Promise<boolean> =
   table.put({ pk: `outcomes#${row.workspace}`, sk: `${timeKey(row.at)}#${row.runId}#${row.outcomeId}` }, row);
 
 const ROWS_A_PAGE = 1000;
+/** Within the 6 MB of a Lambda function's reply, in which the page's JSON is escaped once more. */
+const BYTES_A_PAGE = 2_500_000;
 
 /** A page of the outcomes since `from`, oldest first. There are more if it has a cursor. */
 export async function readOutcomeRows(table: Table, workspace: string, from: number, cursor?: string) {
   const items = await table.after(`outcomes#${workspace}`, cursor ?? timeKey(from), ROWS_A_PAGE);
+  let bytes = 0;
+  const page = items.filter((item, index) => (bytes += bytesOf(item)) <= BYTES_A_PAGE || index === 0);
+  const isLast = page.length === items.length && items.length < ROWS_A_PAGE;
   return {
-    rows: items.map((item) => parseItem(outcomeRowSchema, item)),
-    cursor: items.length < ROWS_A_PAGE ? undefined : String(items.at(-1)?.sk),
+    rows: page.map((item) => parseItem(outcomeRowSchema, item)),
+    cursor: isLast ? undefined : String(page.at(-1)?.sk),
   };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { failureSummarySchema } from './failure.ts';
 import { outcomeKindSchema } from './outcome.ts';
 import { rootCauseSchema } from './run-record.ts';
 
@@ -18,6 +19,10 @@ export const outcomeRowSchema = z.object({
   message: z.string(),
   /** The run's latest root failure, also when a repair has since made it good. */
   cause: rootCauseSchema.optional(),
-  approvedBy: z.string().optional(),
+  /** The run that is followed in this one's place. */
+  successorId: z.string().optional(),
+  /** Absent from the rows of release 0.1.0, as the summary's fields are, but for `approvedBy`. */
+  needsPerson: z.boolean().optional(),
+  ...failureSummarySchema.shape,
 });
 export type OutcomeRow = z.infer<typeof outcomeRowSchema>;

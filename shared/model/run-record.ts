@@ -3,6 +3,7 @@ import { approvalSchema, overridesSchema } from './approval.ts';
 import { leftToChildSchema, rejectionRecordSchema } from './claims.ts';
 import { inputWatchSchema } from './input.ts';
 import { codeWatchSchema } from './code-watch.ts';
+import { failureSummarySchema } from './failure.ts';
 import { outcomeSchema } from './outcome.ts';
 import { rerunErrorsSchema } from './rerun-result.ts';
 import { fileVersionSchema } from './file-version.ts';
@@ -95,6 +96,8 @@ export const runRecordSchema = z.object({
   // How following the run ended.
   /** The latest outcome. It is out of date while the run is being followed. */
   outcome: outcomeSchema.optional(),
+  /** What the records say of the failure, as of the latest outcome that was decided. */
+  summary: failureSummarySchema.optional(),
   /** A request of ours had no clear answer, and could still take effect after the outcome. */
   unanswered: z.boolean().optional(),
   /** It was left with tables that are to be checked if someone repairs it. */

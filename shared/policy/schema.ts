@@ -173,6 +173,7 @@ export const policySchema = z.strictObject({
   defaults: settingsSchema.nullish(),
   jobs: z.array(jobEntrySchema).max(MAX_JOBS).nullish(),
   allowTags: z.boolean().optional(),
+  teamTag: text.optional(),
   harmlessModules: z.array(moduleName).max(500).nullish(),
   tables: z.array(sharedTableSchema).max(500).nullish(),
   brake: z
