@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { identityFromRun } from '../../evidence/load.ts';
 import type { RerunResult } from '../../model/rerun-result.ts';
+import type { Chain } from '../../model/runs/chains.ts';
 import { endingOf, hasJob, neverStarted } from '../../model/runs/results.ts';
 import type { Run, RunSummary } from '../../model/runs/run.ts';
 import type { Mask } from '../../text/known-secrets.ts';
@@ -13,9 +14,10 @@ import { errorsOf } from '../dry-run.ts';
 import { scanRuns, type Scope } from '../scan.ts';
 import { openArchive } from './archive.ts';
 import { findDoubleAppends } from './double-appends.ts';
+import { findChains } from './new-runs.ts';
 import type { Sources } from './past.ts';
 import { replay } from './replay.ts';
-import { isGap, summarise, type Backtest, type Findings, type NoteGap } from './report.ts';
+import { isGap, summarise, type Backtest, type Findings, type NoteGap, type ReplayedFailure } from './report.ts';
 import { findRerunResults } from './rerun-results.ts';
 import { endedInFailure, roundsOf, upToRound } from './rewind.ts';
 import { findUnlock } from './unlock.ts';
@@ -56,6 +58,7 @@ export async function backtest(context: SetupContext, scope: Scope): Promise<Bac
     const suspected = listed.filter(({ id }) => suspects.has(id));
     const whole = (await pMap(suspected, readWhole, { concurrency: CONCURRENCY })).flat();
     const runsOfJob = [...new Map([...listed, ...whole].map((run) => [run.id, run])).values()];
+    const chains = findChains(runsOfJob, whole);
     let results: Promise<RerunResult[]> | undefined;
     const readRerunResults = () =>
       (results ??= findRerunResults({ context: withCachedReads(context), archive, runsOfJob }, whole.filter(hasJob)));
@@ -63,6 +66,7 @@ export async function backtest(context: SetupContext, scope: Scope): Promise<Bac
       await replayRun(
         { context: withCachedReads(context), archive, runsOfJob, readRerunResults },
         run,
+        chains.get(run.id),
         scope.from,
         findings,
       );
@@ -85,7 +89,13 @@ function withCachedReads(context: SetupContext): SetupContext {
   return { ...context, databricks: { ...context.databricks, jobs: { ...jobs, getOutput, getRun } } };
 }
 
-async function replayRun(sources: Sources, whole: Run, from: number, findings: Findings): Promise<void> {
+async function replayRun(
+  sources: Sources,
+  whole: Run,
+  chain: Chain<RunSummary> | undefined,
+  from: number,
+  findings: Findings,
+): Promise<void> {
   if (whole.endedAt > 0 && whole.endedAt < from) return;
   const noteGap: NoteGap = (code, detail) => void findings.gaps.push({ code, runId: whole.id, detail });
   const today = hasJob(whole) ? await orFailure(sources.archive.identity(whole.jobId!)) : undefined;
@@ -94,10 +104,16 @@ async function replayRun(sources: Sources, whole: Run, from: number, findings: F
   const heading = { runId: whole.id, runUrl: whole.url, jobId: whole.jobId, jobName: job.name };
   const optedIn = policyFor(sources.context, job).mode !== 'off';
 
-  for (const [round, { endedAt }] of roundsOf(whole).entries()) {
+  // A chain of runs is one failure, which is replayed at its first run.
+  const [first, ...newRuns] = chain ?? [whole];
+  for (const [round, { endedAt }] of first.id === whole.id ? roundsOf(whole).entries() : []) {
     const run = upToRound(whole, round);
     if (endedAt < from || !endedInFailure(run)) continue;
-    findings.failures.push({ ...heading, optedIn, ...(await replayRound(sources, whole, run, round, noteGap)) });
+    findings.failures.push({
+      ...heading,
+      optedIn,
+      ...(await replayRound(sources, whole, run, round, newRuns, noteGap)),
+    });
   }
   const doubles = await findDoubleAppends(sources, whole, policyFor(sources.context, job, true), noteGap);
   findings.doubleAppends.push(...doubles.map((double) => ({ ...heading, ...double })));
@@ -105,9 +121,26 @@ async function replayRun(sources: Sources, whole: Run, from: number, findings: F
 
 const resultOf = (run: Run) => (run.status.phase !== 'ended' ? 'active' : endedInFailure(run) ? 'failed' : 'succeeded');
 
-async function replayRound(sources: Sources, whole: Run, run: Run, round: number, noteGap: NoteGap) {
+/** What really followed a failed round: a repair or, from the start of the first to the end of the last, new runs. */
+function actualRepairOf(whole: Run, round: number, newRuns: readonly RunSummary[]): ReplayedFailure['actualRepair'] {
   const next = whole.rounds[round + 1];
-  const failure = { run, repairedAt: next?.startedAt || undefined };
+  if (next) return { at: next.startedAt, result: resultOf(upToRound(whole, round + 1)) };
+  const { status } = newRuns.at(-1) ?? {};
+  if (!status) return undefined;
+  const result = status.phase !== 'ended' ? 'active' : endingOf(status) === 'succeeded' ? 'succeeded' : 'failed';
+  return { at: newRuns[0]!.startedAt, result, newRunIds: newRuns.map(({ id }) => id) };
+}
+
+async function replayRound(
+  sources: Sources,
+  whole: Run,
+  run: Run,
+  round: number,
+  newRuns: readonly RunSummary[],
+  noteGap: NoteGap,
+) {
+  const actual = actualRepairOf(whole, round, newRuns);
+  const failure = { run, repairedAt: actual?.at || undefined };
   const replayed = await replay(sources, failure);
   const { decision, facts, past, sentAt } = replayed;
 
@@ -117,7 +150,6 @@ async function replayRound(sources: Sources, whole: Run, run: Run, round: number
   // What cannot be read today could perhaps be read then, so it settles nothing.
   const unsettled = binding.length > 0 && binding.every(({ code }) => isGap(code));
 
-  const actual = next && ({ at: next.startedAt, result: resultOf(upToRound(whole, round + 1)) } as const);
   const savedBy = (at?: number) =>
     at !== undefined && actual?.result === 'succeeded' ? Math.max(0, actual.at - at) : undefined;
   const unlock =

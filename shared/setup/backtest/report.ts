@@ -12,7 +12,8 @@ export interface ReplayedFailure extends Heading, Pick<FailedRun, 'verdict' | 'r
   /** Whether the policy or a tag opts its job in. It is replayed as if one did. */
   optedIn: boolean;
   wouldRepairAt?: number;
-  actualRepair?: { at: number; result: 'succeeded' | 'failed' | 'active' };
+  /** For a job of one task, the runs that were started in its place: when the first began, and how the last ended. */
+  actualRepair?: { at: number; result: 'succeeded' | 'failed' | 'active'; newRunIds?: string[] };
   /** How much sooner than a real repair that succeeded tuckpoint's would have been sent. */
   savedMs?: number;
   unlock?: { declare: Declarations; savedMs?: number };
@@ -137,6 +138,7 @@ const ASSUMPTIONS = [
   'Each failure is decided alone, on what really happened before it. Daily caps, pauses and the outage brake are not replayed.',
   'A late input is taken to have come when it was last modified. One that has been deleted since never came.',
   'Failures that were repaired are found by their failed attempts in the list of runs. A deleted run is not seen.',
+  'A failed run of a one-task job is one failure with its new runs: each the next run with the same parameters, if it was asked for within three days and sooner than usual.',
   'Waiting saved counts only where the real repair succeeded, and supposes that an earlier one would have too.',
   "Double appends are found only where a commit names the task's own run: not through SQL warehouses, iterations or child runs.",
 ];
