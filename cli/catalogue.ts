@@ -239,6 +239,18 @@ const OPERATING: Group['commands'] = {
     examples: ['--stack Tuckpoint', '-p prod --policy tuckpoint.yaml --port 8642 --no-open'],
     load: async () => (await import('./commands/console.ts')).runConsole,
   },
+  report: {
+    description: 'Say what healed, what needed a person, and what to change first.',
+    options: [
+      flags.days(7, DAYS_OF_RECORDS),
+      textFlag('--html <file>', 'also write the report as one page, with charts'),
+      ...PLACE,
+      json,
+      timeout,
+    ],
+    examples: ['--stack Tuckpoint', '--stack Tuckpoint --days 30 --html report.html'],
+    load: async () => (await import('./commands/report.ts')).report,
+  },
   export: {
     description: 'Write every outcome to standard output, as JSON Lines or as CSV for a spreadsheet.',
     options: [

@@ -3,7 +3,8 @@ import { noteSchema } from '../../shared/api/note.ts';
 import { OPERATIONS, type Operations } from '../../shared/api/operations.ts';
 import { outcomesSince } from '../../shared/api/operations/history.ts';
 import type { WorkspaceStatus } from '../../shared/api/operations/status.ts';
-import { startOfDays, trendsOf } from '../../shared/api/records/trends.ts';
+import { startOfDays } from '../../shared/api/records/failures.ts';
+import { trendsOf } from '../../shared/api/records/trends.ts';
 import { troubles } from '../../shared/api/records/wording.ts';
 import { describeScope } from '../../shared/model/pause.ts';
 import { runRefSchema, type RunRef } from '../../shared/model/runs/ids.ts';
@@ -13,6 +14,7 @@ import type { Clock } from '../../shared/util/clock.ts';
 import { InvalidInput } from '../../shared/util/errors.ts';
 import { validate } from '../../shared/util/validation.ts';
 import { commandLine, offered, withFlags } from '../output/command-line.ts';
+import { recentFailures } from './recent-failures.ts';
 
 /** What the console reads, and acts through. */
 export interface Backend {
@@ -34,6 +36,13 @@ const answerSchema = noteSchema.extend({
 });
 export type Action = z.infer<typeof answerSchema>['action'];
 
+const trendsSchema = z.strictObject({
+  days: z.int().min(1).max(400),
+  job: z.string().optional(),
+  cause: z.string().optional(),
+  limit: z.int().min(1).default(25),
+});
+
 const route =
   <Input, Parsed, Output>(schema: z.ZodType<Parsed, Input>, answer: (request: Parsed) => Promise<Output>) =>
   async (body: Input) =>
@@ -50,6 +59,7 @@ const noticesOf = (status: WorkspaceStatus, flags: string[]) => [
 /** All that the page can ask for. It cannot launch, cancel, pause, or choose tasks and parameters. */
 export function createApi({ operations, workspaces, label, clock, breakdown }: Backend) {
   const names = [...workspaces.keys()];
+  const failuresSince = recentFailures((from) => outcomesSince(operations, names, from), clock);
   const flagsFor = (workspace: string) => workspaces.get(workspace) ?? [];
   function inReach(run: RunRef): RunRef {
     if (workspaces.has(run.workspace)) return run;
@@ -81,10 +91,10 @@ export function createApi({ operations, workspaces, label, clock, breakdown }: B
       const latest = await operations.runStatus(inReach(run), cursor);
       return { status: latest.status, cursor: latest.cursor ?? cursor, breakdown: breakdown?.(run.runId)?.message };
     }),
-    trends: route(z.strictObject({ days: z.int().min(1).max(400) }), ({ days }) => {
+    trends: route(trendsSchema, async ({ days, ...query }) => {
       const now = clock.now();
       const from = startOfDays(days, now);
-      return trendsOf(outcomesSince(operations, names, from), from, now);
+      return trendsOf(await failuresSince(from), { from, to: now + 1 }, query);
     }),
     answer: route(answerSchema, ({ run, hold, action, note }) =>
       action === 'reject'

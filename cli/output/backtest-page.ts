@@ -1,6 +1,4 @@
-import { htmlEscape } from 'escape-goat';
 import type { Backtest } from '../../shared/setup/backtest/report.ts';
-import { plainText } from '../../shared/text/plain.ts';
 import {
   everyFailure,
   figuresOf,
@@ -10,17 +8,13 @@ import {
   type Entry,
   type Section,
 } from './backtest-outline.ts';
+import { htmlPage, text } from './html.ts';
 import { cellText } from './table.ts';
 
 /** A browser copes with this many rows of a table. */
 const MAX_ROWS = 2000;
 
 const STYLE = `
-:root { color-scheme: light dark; --muted: light-dark(#59636e, #9aa4af); --line: light-dark(#d9dee3, #343b44); }
-body { margin: 0 auto; padding: 2rem 1.5rem; max-width: 76rem; font: 15px/1.45 system-ui, sans-serif;
-  background: light-dark(#fff, #14171b); color: light-dark(#1c2127, #e4e8ec); }
-h1 { margin: 0; font-size: 1.6rem; } h2 { margin: 2.4rem 0 .4rem; font-size: 1.15rem; } p { margin: .4rem 0; }
-.muted, th { color: var(--muted); } a { color: light-dark(#0b5cc4, #79b4ff); }
 .figures { display: flex; flex-wrap: wrap; gap: .75rem; margin: 1.4rem 0 1rem; padding: 0; list-style: none; }
 .figures li { flex: 1 1 7rem; padding: .7rem .9rem; border: 1px solid var(--line); border-radius: .5rem; }
 .figures strong { display: block; font-size: 1.5rem; white-space: nowrap; }
@@ -31,8 +25,6 @@ td:last-child { overflow-wrap: anywhere; min-width: 10rem; } .number { text-alig
 .code { font-family: ui-monospace, monospace; font-size: .85rem; } td:last-child .code { white-space: normal; }
 .repair { color: light-dark(#17703a, #62d08a); } .hold { color: light-dark(#8f5a00, #e8b44c); }
 .unknown { color: light-dark(#b42323, #ff8f8f); } .wait, .leave { color: var(--muted); }`;
-
-const text = (value: string) => htmlEscape(plainText(value));
 
 function cell(entry: Entry, host: string): string {
   if (typeof entry === 'number') return `<td class="number">${cellText(entry)}</td>`;
@@ -61,23 +53,11 @@ function section({ title, none, note, columns, rows }: Section, host: string): s
   ].join('\n');
 }
 
-/** One page that loads nothing and runs no script. */
 export function backtestPage(report: Backtest): string {
   const figures = figuresOf(report).map(
     ({ value, label, kind = '' }) => `<li><strong class="${kind}">${text(value)}</strong> ${text(label)}</li>`,
   );
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>tuckpoint backtest</title>
-<style>${STYLE}</style>
-</head>
-<body>
-<main>
-<h1>What tuckpoint would have done</h1>
+  const body = `<h1>What tuckpoint would have done</h1>
 <p class="muted">${text(periodOf(report))}</p>
 <ul class="figures">${figures.join('')}</ul>
 ${remarksOf(report)
@@ -88,9 +68,6 @@ ${sectionsOf(report)
   .join('\n')}
 <h2>What the replay assumes</h2>
 <ul>${report.assumptions.map((assumption) => `<li>${text(assumption)}</li>`).join('\n')}</ul>
-${section(everyFailure(report), report.host)}
-</main>
-</body>
-</html>
-`;
+${section(everyFailure(report), report.host)}`;
+  return htmlPage('tuckpoint backtest', STYLE, body);
 }

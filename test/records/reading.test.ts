@@ -4,11 +4,10 @@ import { expect, test } from 'vitest';
 import { COLUMN_NAMES, FORMATS } from '../../cli/output/export-formats.ts';
 import { outcomesSince } from '../../shared/api/operations/history.ts';
 import { readStatus } from '../../shared/api/operations/status.ts';
-import { trendsOf } from '../../shared/api/records/trends.ts';
 import { troubles } from '../../shared/api/records/wording.ts';
 import { putOutcomeRow } from '../../shared/ledger/archive.ts';
 import { takeLease } from '../../shared/reconcile/lease.ts';
-import { DAY, HOUR, MINUTE } from '../../shared/util/clock.ts';
+import { HOUR, MINUTE } from '../../shared/util/clock.ts';
 import { startManagedWorld } from '../support/managed-world.ts';
 
 const row = (fields) => ({
@@ -84,24 +83,10 @@ test('a run that nothing follows is named', async () => {
   expect(troubles(status)).toEqual([expect.stringContaining('1 unfinished run (42)')]);
 });
 
-test('trends count each failed run once, by how it ended', async () => {
-  const cause = { kind: 'transient', rule: 'write-conflict' };
-  const rows = [
-    { runId: '1', outcome: 'held', cause },
-    { runId: '1', outcome: 'succeeded', repairs: 1, at: DAY, cause },
-    { runId: '2', outcome: 'succeeded', repairs: 1, cause },
-    { runId: '3', outcome: 'succeeded' },
-    { runId: '4', outcome: 'restarted' },
-    { runId: '5', outcome: 'exhausted', jobId: '8', at: DAY },
-    { runId: '6', outcome: 'held' },
-    { runId: '6', outcome: 'rejected' },
-  ];
-  const { tally, days, jobs, causes } = await trendsOf(rows.map(row), 0, DAY);
-  expect(tally).toEqual({ healed: 1, helped: 1, held: 1, unrepaired: 1 });
-  expect(days.map((day) => day.tally)).toMatchObject([
-    { helped: 1, held: 0 },
-    { helped: 0, held: 1 },
-  ]);
-  expect(jobs.groups.map(({ runs }) => runs)).toEqual([3, 1]);
-  expect(causes.groups[0]).toMatchObject({ name: 'write-conflict', runs: 2 });
+test('a page of large rows stays within a reply of the API, and loses none', async () => {
+  const { services, operations } = await startManagedWorld();
+  const message = 'x'.repeat(300_000);
+  for (let n = 1; n <= 12; n += 1) await putOutcomeRow(services.ledger.table, row({ at: n, message }));
+  expect((await operations.history('simulated', { from: 0 })).rows).toHaveLength(8);
+  expect(await Array.fromAsync(outcomesSince(operations, ['simulated'], 0), ({ at }) => at)).toHaveLength(12);
 });

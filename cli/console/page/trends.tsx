@@ -1,101 +1,151 @@
-import type { Fate, Tally, Trends } from '../../../shared/api/records/trends.ts';
+import { useState } from 'preact/hooks';
+import { describeTally, FATES, totalOf, type Tally } from '../../../shared/api/records/fates.ts';
+import { headlinesOf, NO_FAILURES, numeral } from '../../../shared/api/records/report-wording.ts';
+import type { Trends } from '../../../shared/api/records/trends.ts';
 import { dayAndTime } from '../../../shared/api/records/wording.ts';
 import { call, usePolled } from './client.ts';
 import { Choice, Loading, OutcomeBadge, Panel, Problem, shortDay, Table } from './parts.tsx';
 import { linkTo, linkToTrends } from './route.ts';
+import './styles/trends.css';
 
-const FATES: [Fate, string][] = [
-  ['healed', 'Repaired, never held'],
-  ['helped', 'Repaired after a hold'],
-  ['held', 'Still held'],
-  ['unrepaired', 'Not repaired'],
-];
+const PERIODS = [7, 14, 30, 90];
+const DEFAULT_DAYS = 14;
+const MAX_DAYS = 400;
+const FIRST_ROWS = 25;
+const MORE_ROWS = 100;
 
-const totalOf = (tally: Tally) => FATES.reduce((sum, [fate]) => sum + tally[fate], 0);
-const wordsOf = (tally: Tally) =>
-  FATES.filter(([fate]) => tally[fate] > 0)
-    .map(([fate, name]) => `${name}: ${tally[fate]}`)
-    .join('. ') || 'No failures';
+/** All of it is in the address. */
+type View = { days: number; job?: string; cause?: string };
+
+function viewOf({ days: given, job, cause }: Record<string, string>): View {
+  const days = Number(given);
+  const isValid = Number.isInteger(days) && days >= 1 && days <= MAX_DAYS;
+  return { days: isValid ? days : DEFAULT_DAYS, job: job || undefined, cause: cause || undefined };
+}
 
 export function TrendsPage({ query }: { query: Record<string, string> }) {
-  const days = Number(query.days) || 14;
+  const view = viewOf(query);
+  const periods = [...new Set([...PERIODS, view.days])].sort((a, b) => a - b);
   return (
     <>
       <header class="heading">
-        <h1>Failed runs</h1>
+        <h1>Failures</h1>
         <Choice
           label="Period"
-          options={[7, 14, 30, 90].map((count) => [count, `${count} days`])}
-          value={days}
-          onChange={(chosen) => (location.hash = linkToTrends({ ...query, days: chosen }))}
+          options={periods.map((days) => [days, days === 1 ? 'Today' : `${days} days`])}
+          value={view.days}
+          onChange={(days) => location.assign(linkToTrends({ ...view, days }))}
         />
       </header>
-      <Period key={days} days={days} />
+      <Period key={linkToTrends(view)} view={view} />
     </>
   );
 }
 
-function Period({ days }: { days: number }) {
-  const { value: trends, error } = usePolled(
-    () => call('trends', { days }),
-    () => 300_000,
+function Period({ view }: { view: View }) {
+  const [limit, setLimit] = useState(FIRST_ROWS);
+  const {
+    value: trends,
+    error,
+    refresh,
+  } = usePolled(
+    () => call('trends', { ...view, limit }),
+    () => 3000,
   );
   if (!trends) return <Loading error={error} />;
-  if (totalOf(trends.tally) === 0) return <p class="empty">No failed run is on record for these days.</p>;
-  const most = Math.max(...trends.days.map(({ tally }) => totalOf(tally)));
+  function showMore() {
+    setLimit(limit + MORE_ROWS);
+    refresh();
+  }
+  const isNarrowed = view.job !== undefined || view.cause !== undefined;
+  const runs = <Runs trends={trends} onMore={showMore} />;
   return (
     <>
       <Problem>{error}</Problem>
-      <dl class="figures">
-        {FATES.map(([fate, name]) => (
-          <div key={fate} class="panel">
-            <dt>
-              <i class={`fate ${fate}`} /> {name}
-            </dt>
-            <dd>{trends.tally[fate].toLocaleString('en-US')}</dd>
+      {isNarrowed && (
+        <p class="narrowed">
+          {view.job && <Filter name={`Job: ${trends.jobName}`} without={{ ...view, job: undefined }} />}
+          {view.cause && <Filter name={`Cause: ${trends.causeName}`} without={{ ...view, cause: undefined }} />}
+        </p>
+      )}
+      {trends.failures === 0 ? (
+        <p class="empty">{NO_FAILURES}</p>
+      ) : (
+        <>
+          <dl class="figures">
+            {headlinesOf(trends).map(({ label, value, detail }) => (
+              <div key={label} class="panel">
+                <dt>{label}</dt>
+                <dd>
+                  {value} <small class="muted">{detail}</small>
+                </dd>
+              </div>
+            ))}
+          </dl>
+          {isNarrowed && runs}
+          <Days trends={trends} />
+          <div class="pair">
+            <Groups
+              column="Job"
+              groups={trends.jobs.map(({ key, name, workspace, jobId, tally }) => ({
+                name,
+                tally,
+                detail: [workspace, jobId].filter(Boolean).join(' · '),
+                href: linkToTrends({ ...view, job: key }),
+              }))}
+            />
+            <Groups
+              column="Cause"
+              groups={trends.causes.map(({ key, name, kind, tally }) => ({
+                name,
+                tally,
+                detail: kind ?? '',
+                href: linkToTrends({ ...view, cause: key }),
+              }))}
+            />
+          </div>
+          {!isNarrowed && runs}
+        </>
+      )}
+    </>
+  );
+}
+
+const Filter = ({ name, without }: { name: string; without: View }) => (
+  <span>
+    {name}{' '}
+    <a href={linkToTrends(without)} aria-label={`Clear ${name}`}>
+      Clear
+    </a>
+  </span>
+);
+
+function Days({ trends: { days, tally } }: { trends: Trends }) {
+  const most = Math.max(...days.map((day) => totalOf(day.tally)));
+  return (
+    <Panel title="By day" aside={<span class="legend muted">at most {numeral(most)} in a day</span>}>
+      <ul class="fates">
+        {FATES.filter(([fate]) => tally[fate] > 0).map(([fate, name]) => (
+          <li key={fate}>
+            <i class={`fate ${fate}`} /> {name}: {numeral(tally[fate])}
+          </li>
+        ))}
+      </ul>
+      <div class="days">
+        {days.map((day, index) => (
+          <div key={day.at}>
+            <Stack tally={day.tally} most={most} side="height" label={`${dayAndTime(day.at).slice(0, 10)}. `} />
+            <small class="muted">{index % Math.ceil(days.length / 5) === 0 && shortDay(day.at)}</small>
           </div>
         ))}
-      </dl>
-      <Panel title="By day" aside={<span class="legend muted">at most {most} in a day</span>}>
-        <div class="days">
-          {trends.days.map(({ at, tally }, index) => (
-            <div key={at}>
-              <Stack tally={tally} most={most} side="height" label={`${dayAndTime(at).slice(0, 10)}. `} />
-              <small class="muted">{index % Math.ceil(days / 5) === 0 && shortDay(at)}</small>
-            </div>
-          ))}
-        </div>
-      </Panel>
-      <div class="pair">
-        <Groups title="By job" column="Job" {...trends.jobs} />
-        <Groups title="By cause" column="Cause" {...trends.causes} />
       </div>
-      <Panel title="Latest outcomes">
-        <Table columns={['When', 'Job', 'Outcome', 'Repairs', 'Error']}>
-          {trends.recent.map((row) => (
-            <tr key={linkTo(row)}>
-              <td class="muted whole">{dayAndTime(row.at)}</td>
-              <td>
-                <a href={linkTo(row)}>{row.jobName ?? `Run ${row.runId}`}</a>
-              </td>
-              <td class="whole">
-                <OutcomeBadge kind={row.outcome} />
-              </td>
-              <td>{row.repairs}</td>
-              <td>
-                <span class="clamp muted">{row.cause?.summary ?? row.message}</span>
-              </td>
-            </tr>
-          ))}
-        </Table>
-      </Panel>
-    </>
+    </Panel>
   );
 }
 
 function Stack(props: { tally: Tally; most: number; side: 'width' | 'height'; label?: string }) {
   const { tally, most, side, label = '' } = props;
-  const words = label + wordsOf(tally);
+  const words = label + describeTally(tally);
   return (
     <div class="stack" role="img" aria-label={words} title={words}>
       {FATES.filter(([fate]) => tally[fate] > 0).map(([fate]) => (
@@ -105,29 +155,64 @@ function Stack(props: { tally: Tally; most: number; side: 'width' | 'height'; la
   );
 }
 
-const Groups = ({ title, column, groups, count }: Trends['jobs'] & { title: string; column: string }) => (
-  <Panel
-    title={title}
-    aside={
-      count > groups.length && (
-        <span class="legend muted">
-          the largest {groups.length} of {count}
-        </span>
-      )
-    }
-  >
-    <Table columns={[column, 'Runs', 'What became of them']}>
-      {groups.map(({ name, detail, runs, tally }) => (
-        <tr key={name + detail}>
-          <td>
-            {name} <small class="muted">{detail}</small>
+const More = ({ shown, total, onMore }: { shown: number; total: number; onMore: () => void }) =>
+  shown < total ? (
+    <p class="more-rows">
+      <span class="muted">
+        {numeral(shown)} of {numeral(total)}
+      </span>
+      <button onClick={onMore}>Show {Math.min(MORE_ROWS, total - shown)} more</button>
+    </p>
+  ) : null;
+
+function Groups(props: { column: string; groups: { name: string; detail: string; href: string; tally: Tally }[] }) {
+  const { column, groups } = props;
+  const [limit, setLimit] = useState(FIRST_ROWS);
+  return (
+    <Panel title={`By ${column.toLowerCase()}`}>
+      <Table columns={[column, 'Failures', 'What became of them']}>
+        {groups.slice(0, limit).map(({ name, detail, href, tally }) => (
+          <tr key={href}>
+            <td>
+              <a href={href}>{name}</a> <small class="muted">{detail}</small>
+            </td>
+            <td class="whole">{numeral(totalOf(tally))}</td>
+            <td class="share">
+              <Stack tally={tally} most={totalOf(groups[0]!.tally)} side="width" />
+            </td>
+          </tr>
+        ))}
+      </Table>
+      <More shown={limit} total={groups.length} onMore={() => setLimit(limit + MORE_ROWS)} />
+    </Panel>
+  );
+}
+
+const Runs = ({ trends: { latest, failures }, onMore }: { trends: Trends; onMore: () => void }) => (
+  <Panel title="Runs">
+    <Table columns={['Failed', 'Run', 'Outcome', 'Repairs', 'Error']}>
+      {latest.map((run) => (
+        <tr key={linkTo(run)}>
+          <td class="muted whole">{dayAndTime(run.at)}</td>
+          <td class="failed-run">
+            <a href={linkTo(run)}>{run.jobName}</a>
+            <small class="muted">{run.runId}</small>
+            {run.replaces.map((runId) => (
+              <small key={runId} class="muted">
+                in place of <a href={linkTo({ ...run, runId })}>{runId}</a>
+              </small>
+            ))}
           </td>
-          <td class="whole">{runs}</td>
-          <td class="share">
-            <Stack tally={tally} most={groups[0]!.runs} side="width" />
+          <td class="whole">
+            <OutcomeBadge kind={run.outcome} />
+          </td>
+          <td>{run.repairs}</td>
+          <td class="failed-run">
+            <span class="clamp muted">{run.error}</span>
           </td>
         </tr>
       ))}
     </Table>
+    <More shown={latest.length} total={failures} onMore={onMore} />
   </Panel>
 );

@@ -1,83 +1,43 @@
-import { awaitsPerson } from '../../model/advice.ts';
-import type { OutcomeRow } from '../../model/outcome-row.ts';
-import { DAY } from '../../util/clock.ts';
+import type { Failure } from './failures.ts';
+import { within } from './failures.ts';
+import { ruleOf, daysOf, figuresOf, grouped, jobOf, tallyOf } from './figures.ts';
+import type { Period } from './report.ts';
 
-const MAX_GROUPS = 25;
-const MAX_RECENT = 25;
+export type Trends = ReturnType<typeof trendsOf>;
 
-/** What became of a run that failed. `healed` was never held, and `helped` succeeded after a hold or an approval. */
-export type Fate = 'healed' | 'helped' | 'held' | 'unrepaired';
-export type Tally = Record<Fate, number>;
-
-export type Group = Trends['jobs']['groups'][number];
-
-export type Trends = Awaited<ReturnType<typeof trendsOf>>;
-
-interface FailedRun {
-  firstAt: number;
-  wasHeld: boolean;
-  latest: OutcomeRow;
+/** The keys of a job and a cause to narrow it to, and how many of the latest failures to list. */
+export interface TrendsQuery {
+  job?: string;
+  cause?: string;
+  limit: number;
 }
 
-/** The start of the first of the last `days` UTC days, today included. */
-export const startOfDays = (days: number, now: number): number => (Math.floor(now / DAY) - days + 1) * DAY;
-
-/** Counts each failed run once, by its latest outcome. Each run's rows must come oldest first. */
-export async function trendsOf(rows: AsyncIterable<OutcomeRow> | Iterable<OutcomeRow>, from: number, now: number) {
-  const byRun = new Map<string, FailedRun>();
-  for await (const row of rows) {
-    const key = `${row.workspace}#${row.runId}`;
-    const { firstAt = row.at, wasHeld = false } = byRun.get(key) ?? {};
-    byRun.set(key, { firstAt, wasHeld: wasHeld || awaitsPerson(row.outcome), latest: row });
-  }
-  // A restarted run is counted as its successor, and a run that needed no repair is no failure.
-  const runs = [...byRun.values()].filter(
-    ({ latest: { outcome, repairs } }) => outcome !== 'restarted' && (outcome !== 'succeeded' || repairs > 0),
-  );
-  const byDay = Map.groupBy(runs, ({ firstAt }) => Math.floor((firstAt - from) / DAY));
-  return {
-    tally: tallyOf(runs),
-    /** Each UTC day, by when it starts. A run counts on the day of its first outcome. */
-    days: Array.from({ length: Math.floor((now - from) / DAY) + 1 }, (_, day) => ({
-      at: from + day * DAY,
-      tally: tallyOf(byDay.get(day) ?? []),
-    })),
-    jobs: grouped(runs, ({ workspace, jobId = 'none', jobName }) => ({
-      key: `${workspace}#${jobId}`,
-      name: jobName ?? `Job ${jobId}`,
-      detail: `${workspace} · ${jobId}`,
-    })),
-    causes: grouped(runs, ({ cause }) => ({
-      key: `${cause?.kind}#${cause?.rule}`,
-      name: cause?.rule === 'none' ? 'No rule matched' : (cause?.rule ?? 'No cause was read'),
-      detail: cause?.kind ?? '',
-    })),
-    recent: runs
-      .map(({ latest }) => latest)
-      .sort((a, b) => b.at - a.at)
-      .slice(0, MAX_RECENT),
-  };
-}
-
-function fateOf({ latest, wasHeld }: FailedRun): Fate {
-  if (latest.outcome === 'succeeded') return wasHeld || latest.approvedBy ? 'helped' : 'healed';
-  return awaitsPerson(latest.outcome) ? 'held' : 'unrepaired';
-}
-
-function tallyOf(runs: readonly FailedRun[]): Tally {
-  const tally = { healed: 0, helped: 0, held: 0, unrepaired: 0 };
-  for (const run of runs) tally[fateOf(run)] += 1;
-  return tally;
-}
-
-/** The largest groups, and how many there are in all. */
-function grouped(
-  runs: readonly FailedRun[],
-  label: (row: OutcomeRow) => { key: string; name: string; detail: string },
-) {
-  const groups = [...Map.groupBy(runs, ({ latest }) => label(latest).key).values()].map((members) => {
-    const { name, detail } = label(members.at(-1)!.latest);
-    return { name, detail, runs: members.length, tally: tallyOf(members) };
+/** What the console shows of a period. */
+export function trendsOf(all: readonly Failure[], { from, to }: Period, { job, cause, limit }: TrendsQuery) {
+  const ofJob = (failure: Failure) => job === undefined || jobOf(failure).key === job;
+  const ofCause = (failure: Failure) => cause === undefined || ruleOf(failure).key === cause;
+  const failures = within(all, from, to).filter((failure) => ofJob(failure) && ofCause(failure));
+  const tallied = <Label>(group: { label: Label; failures: Failure[] }) => ({
+    ...group.label,
+    tally: tallyOf(group.failures),
   });
-  return { groups: groups.sort((a, b) => b.runs - a.runs).slice(0, MAX_GROUPS), count: groups.length };
+  const [ofThatJob, ofThatCause] = [all.findLast(ofJob), all.findLast(ofCause)];
+  return {
+    ...figuresOf(failures),
+    /** What the job and the cause that were asked for are called. */
+    jobName: job && (ofThatJob ? jobOf(ofThatJob).name : job),
+    causeName: cause && (ofThatCause ? ruleOf(ofThatCause).name : cause),
+    days: daysOf(failures, from, to),
+    jobs: grouped(failures, jobOf).map(tallied),
+    causes: grouped(failures, ruleOf).map(tallied),
+    latest: failures
+      .toSorted((a, b) => b.at - a.at)
+      .slice(0, limit)
+      .map((failure) => {
+        const { workspace, runId, outcome, repairs, message } = failure.latest;
+        const replaces = [...new Set(failure.rows.map((row) => row.runId))].filter((id) => id !== runId);
+        const error = failure.cause?.summary ?? message;
+        return { at: failure.at, workspace, runId, replaces, jobName: jobOf(failure).name, outcome, repairs, error };
+      }),
+  };
 }
