@@ -1,5 +1,6 @@
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
 import * as z from 'zod';
+import { sendWeeklyReport } from '../shared/api/records/weekly.ts';
 import { tellOfAlarm } from '../shared/notify/alarm.ts';
 import { deliver, type DeliveryServices } from '../shared/notify/deliver.ts';
 import { NotDelivered } from '../shared/notify/destination.ts';
@@ -37,7 +38,9 @@ async function handle(services: NotifyServices, record: z.infer<typeof recordSch
   const { messageId, receiptHandle, body, attributes } = record;
   try {
     const queued = fromQueueBody(body);
-    await (queued.type === 'alarm' ? tellOfAlarm(services.destinations, queued) : deliver(services, queued));
+    if (queued.type === 'alarm') await tellOfAlarm(services.destinations, queued);
+    else if (queued.type === 'report') await sendWeeklyReport(services, queued);
+    else await deliver(services, queued);
     return true;
   } catch (error) {
     const asked = Math.ceil(((error instanceof NotDelivered && error.retryAfterMs) || 0) / SECOND);

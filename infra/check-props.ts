@@ -22,6 +22,7 @@ import { InvalidInput } from '../shared/util/errors.ts';
 import { validate } from '../shared/util/validation.ts';
 import type { ChannelProps, GrantsProps, RepairCoordinatorProps, WorkspaceProps } from './props.ts';
 import { slackAppSchema, slackChannelSchema } from './slack/check.ts';
+import { checkWeeklyReport } from './weekly-report.ts';
 import { periodOf } from './workflow/rate.ts';
 
 /** Checks a value that is known now, and passes one that is known only at deployment. */
@@ -197,6 +198,9 @@ const propsSchema = z
     grants: grantsSchema.optional(),
     channels: z.record(channelNameSchema, channelSchema).optional(),
     slackApp: slackAppSchema(secretSchema).optional(),
+    weeklyReport: z
+      .strictObject({ channel: channelNameSchema.optional(), hour: z.int().min(0).max(23).optional() })
+      .optional(),
     eventBus: cdkObject<IEventBus>('eventBusArn', 'an event bus').optional(),
     alarmTopic: topicSchema.optional(),
     runbookUrl: z
@@ -245,5 +249,6 @@ export function checkProps(props: RepairCoordinatorProps, where: string): Checke
   policy.rules?.forEach(({ match: { workspace } = {} }, index) => {
     if (workspace !== undefined) refuseUnknown(`rules[${index}].match.workspace`, 'workspace', workspaces, [workspace]);
   });
+  checkWeeklyReport(checked, where);
   return { ...checked, policy };
 }

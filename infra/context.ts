@@ -60,6 +60,7 @@ const contextSchema = z
     'tuckpoint:slackApprovers': z
       .union([z.array(z.string()), z.string().transform((ids) => ids.split(','))])
       .optional(),
+    'tuckpoint:weeklyReport': z.union([z.boolean(), z.stringbool()], 'expected true or false').optional(),
     'tuckpoint:gitHost': z.string().trim().toLowerCase().default('github.com'),
     'tuckpoint:gitTokenSecret': secretReference,
     'tuckpoint:grantRead': principals.optional(),
@@ -168,6 +169,7 @@ export function stackFromContext(app: App): Stack {
     },
     channels: Object.values(channel).some(Boolean) ? { default: channel } : undefined,
     slackApp,
+    weeklyReport: context['tuckpoint:weeklyReport'] ? {} : undefined,
     runbookUrl: context['tuckpoint:runbookUrl'],
     table: tableName ? Table.fromTableName(stack, 'ExistingLedger', tableName) : undefined,
   });

@@ -1,5 +1,11 @@
 export type { PolicyInput } from '../shared/policy/schema.ts';
-export type { DatabricksCredentials, GrantsProps, RepairCoordinatorProps, WorkspaceProps } from './props.ts';
+export type {
+  DatabricksCredentials,
+  GrantsProps,
+  RepairCoordinatorProps,
+  WeeklyReportProps,
+  WorkspaceProps,
+} from './props.ts';
 export type { SlackAppProps, SlackChannelProps } from './slack/props.ts';
 export { RepairCoordinator } from './repair-coordinator.ts';
 export type { WorkflowInput } from '../shared/workflow/launch/definition.ts';

@@ -148,6 +148,12 @@ export interface RepairCoordinatorProps {
   readonly slackApp?: SlackAppProps;
 
   /**
+   * Sends the last week's report to a channel each Monday, as an ordinary message that pages nobody.
+   * @default - none, and no resource for it
+   */
+  readonly weeklyReport?: WeeklyReportProps;
+
+  /**
    * Gets an event for each outcome of a run or a task, and for each outage.
    * @default - the account's default bus
    */
@@ -219,4 +225,18 @@ export interface RepairCoordinatorProps {
    * @default - none
    */
   readonly scheduledLaunches?: readonly ScheduledLaunch[];
+}
+
+export interface WeeklyReportProps {
+  /**
+   * One of `channels`.
+   * @default 'default'
+   */
+  readonly channel?: string;
+
+  /**
+   * The hour on Monday at which it is sent, from 0 to 23 in UTC.
+   * @default 8
+   */
+  readonly hour?: number;
 }

@@ -34,6 +34,7 @@ import { SettingsLayer } from './settings-layer.ts';
 import { routeClicks, slackAccess } from './slack/app.ts';
 import { checkSlack } from './slack/check.ts';
 import { stateMachine } from './state-machine.ts';
+import { scheduleWeeklyReport } from './weekly-report.ts';
 
 /** Notices failed Databricks job runs, repairs those that are safe to rerun, and holds the rest for a person. */
 export class RepairCoordinator extends Construct {
@@ -147,6 +148,8 @@ export class RepairCoordinator extends Construct {
     this.alarms = createAlarms(this, checked, monitored, messages.channels);
     if (checked.dashboard) createDashboard(this, monitored);
     scheduleLaunches(this, props.scheduledLaunches);
+    if (checked.weeklyReport)
+      scheduleWeeklyReport(this, checked.weeklyReport, { table: this.table, queues, notify: roles.notify });
     this.addOutputs();
   }
 

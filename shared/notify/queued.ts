@@ -32,16 +32,25 @@ export type Refresh = z.infer<typeof refreshSchema>;
 const queuedSchema = z.discriminatedUnion('type', [...noticeSchema.options, overflowSchema, refreshSchema]);
 export type Queued = z.infer<typeof queuedSchema>;
 
-const bodySchema = z.discriminatedUnion('type', [...queuedSchema.options, alarmChangeSchema]);
+/** From the schedule of the weekly report: `at` is when it was to fire. */
+const reportDueSchema = z.object({
+  type: z.literal('report'),
+  channel: z.string(),
+  at: z.iso.datetime({ offset: true }),
+});
+export type ReportDue = z.infer<typeof reportDueSchema>;
+
+const bodySchema = z.discriminatedUnion('type', [...queuedSchema.options, alarmChangeSchema, reportDueSchema]);
+type Body = z.infer<typeof bodySchema>;
 
 /** SQS takes only XML's characters. JSON escapes the others already, but for U+FFFE and U+FFFF. */
 export const queueableJson = (value: object): string =>
   JSON.stringify(value).replace(/[\ufffe\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
 
-export const toQueueBody = (queued: Queued | AlarmChange): string => queueableJson({ format: QUEUE_FORMAT, ...queued });
+export const toQueueBody = (queued: Body): string => queueableJson({ format: QUEUE_FORMAT, ...queued });
 
 /** A notice can wait in the queue, or among its dead letters, through an upgrade. */
-export function fromQueueBody(body: string): Queued | AlarmChange {
+export function fromQueueBody(body: string): Body {
   const value = parseJson(body);
   const { format } = validate(z.object({ format: z.number() }), value, 'The notice');
   if (format !== QUEUE_FORMAT)

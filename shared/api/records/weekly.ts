@@ -1,0 +1,109 @@
+import { readOutcomeRows } from '../../ledger/archive.ts';
+import type { Sender } from '../../notify/compose.ts';
+import { indent, inertLine, type Message } from '../../notify/message.ts';
+import type { DeliveryServices } from '../../notify/deliver.ts';
+import { nameOf } from '../../notify/destination.ts';
+import { awaitTurn } from '../../notify/spacing.ts';
+import type { ReportDue } from '../../notify/queued.ts';
+import { once } from '../../notify/receipts.ts';
+import { quoteLine } from '../../decide/code/describe.ts';
+import { count } from '../../text/phrases.ts';
+import { DAY } from '../../util/clock.ts';
+import { outcomesSince } from '../operations/history.ts';
+import {
+  comparisonOf,
+  conditionOf,
+  describePeriod,
+  gapsOf,
+  jobsOf,
+  NO_FAILURES,
+  numeral,
+  placeInPolicy,
+  withDetail,
+  type Change,
+  type Group,
+} from './report-wording.ts';
+import { readReport, type Period, type Report } from './report.ts';
+
+const WEEK = 7 * DAY;
+const A_MONDAY = Date.UTC(1970, 0, 5);
+const MAX_GROUPS = 5;
+const MAX_LINE = 700;
+
+/** The last whole week, from Monday to Sunday in UTC. */
+export function weekBefore(at: number): Period {
+  const to = A_MONDAY + Math.floor((at - A_MONDAY) / WEEK) * WEEK;
+  return { from: to - WEEK, to };
+}
+
+const paragraph = (heading: string, lines: readonly (string | undefined)[]) =>
+  [heading, ...lines.flatMap((line) => (line ? indent(inertLine(line, MAX_LINE)) : []))].join('\n');
+
+const describeChange = (change: Change, index: number) =>
+  paragraph(`Change ${index + 1} would have saved ${count(change.pages, 'page')}:`, [
+    jobsOf(change),
+    conditionOf(change),
+    ...change.steps.flatMap((step) => [
+      step.advice,
+      step.location && quoteLine(step.location),
+      step.policy && `${placeInPolicy(step)}: ${step.policy}`,
+    ]),
+  ]);
+
+function describeGroups(noun: string, all: readonly Group[]): string {
+  const groups = all.filter(({ failures }) => failures > 0);
+  const lines = groups
+    .slice(0, MAX_GROUPS)
+    .map(
+      ({ name, failures, tally, needingPerson }) =>
+        `${inertLine(name, 100)}: ${count(failures, 'failure')}, ${numeral(tally.healed)} healed alone, ${numeral(needingPerson)} needed a person`,
+    );
+  return paragraph(`By ${noun}:`, [
+    ...lines,
+    groups.length > MAX_GROUPS ? `and ${groups.length - MAX_GROUPS} more` : undefined,
+  ]);
+}
+
+export function weeklyMessage({ stackName }: Sender, report: Report): Message {
+  const figures = comparisonOf(report).map(
+    (one) => `${one.label}: ${withDetail(one)}${one.before ? `; the week before, ${withDetail(one.before)}` : ''}`,
+  );
+  const details = () => [
+    [...figures, ...gapsOf(report)].join('\n'),
+    ...report.changes.map(describeChange),
+    describeGroups('team', report.teams),
+    describeGroups('job', report.jobs),
+  ];
+  return {
+    title: `Weekly report: ${count(report.failures, 'failure')}, ${describePeriod(report)}`,
+    evidence: report.failures > 0 ? details() : [NO_FAILURES],
+    actions: [
+      `This needs no answer. For the last seven days in full:\n  tuckpoint report --stack ${stackName} --html report.html`,
+    ],
+  };
+}
+
+/** Sends a week's report to each destination of the channel that has not had it, however often it falls due. */
+export async function sendWeeklyReport(services: DeliveryServices, { channel, at }: ReportDue): Promise<void> {
+  const { ledger, workspaces, destinations } = services;
+  const week = weekBefore(Date.parse(at));
+  const history = (workspace: string, { from, cursor }: { from: number; cursor?: string }) =>
+    readOutcomeRows(ledger.table, workspace, from, cursor);
+  const names = workspaces.map(({ name }) => name);
+  let report: Promise<Report> | undefined;
+  // It goes by `send` and never by `show`, so it opens no alert and a pager ignores it.
+  const results = await Promise.allSettled(
+    destinations
+      .filter((destination) => destination.channel === channel)
+      .map((destination) =>
+        once(services, `report-${week.from}`, nameOf(destination), async () => {
+          report ??= readReport((from) => outcomesSince({ history }, names, from), week);
+          const message = weeklyMessage(services, await report);
+          await awaitTurn(services, destination);
+          await destination.send(message);
+        }),
+      ),
+  );
+  const failed = results.find((result) => result.status === 'rejected');
+  if (failed) throw failed.reason;
+}
