@@ -3,7 +3,7 @@ import { parseItem, type Item } from '../../shared/ledger/table.ts';
 import { brakeSchema, type Brake } from '../../shared/model/brake.ts';
 import { rollbackSchema, type Rollback } from '../../shared/model/claims.ts';
 import type { Outcome } from '../../shared/model/outcome.ts';
-import { runRecordSchema, type RunRecord as LedgerRecord } from '../../shared/model/run-record.ts';
+import { isIn, runRecordSchema, type RunRecord as LedgerRecord } from '../../shared/model/run-record.ts';
 import { toQueueBody, type Queued } from '../../shared/notify/queued.ts';
 import type { RunRecord } from '../../simulator/index.ts';
 import { runIdOf, type Exchange, type Invocation } from './layers/context.ts';
@@ -30,6 +30,15 @@ export interface Report {
   look: string | undefined;
 }
 
+/** The time for which a run was followed after an approval or a fix had let it go. */
+export interface Turn {
+  runId: string;
+  /** A new run keeps that of the run that it replaces. */
+  queuedAt: number;
+  from: number;
+  end?: { at: number; truth: RunRecord };
+}
+
 /** Binary attributes are compressed JSON. */
 const readable = (item: Item) =>
   JSON.stringify(item, (_key, value) => (value instanceof Uint8Array ? String(gunzipSync(value)) : value));
@@ -39,6 +48,7 @@ export class Witness {
   readonly sends: Send[] = [];
   readonly exchanges: Exchange[] = [];
   readonly reports: Report[] = [];
+  readonly turns: Turn[] = [];
   /** What the queue took, repeats included. */
   readonly notices: Queued[] = [];
   /** The outcomes, as `RUN ID TIME`, that tuckpoint has counted as told. */
@@ -121,6 +131,15 @@ export class Witness {
       this.sends.push({ exchange, kind, runId, look: this.#look(invocation, runId) });
   }
 
+  #noteTurn(runId: string, record: LedgerRecord): void {
+    const { queuedAt } = record;
+    if (queuedAt === undefined) return;
+    const own = this.turns.filter((turn) => turn.runId === runId);
+    if (!isIn('following', record)) {
+      for (const turn of own) turn.end ??= { at: Date.now(), truth: this.#system.simulator.records.run(runId) };
+    } else if (own.every((turn) => turn.queuedAt !== queuedAt)) this.turns.push({ runId, queuedAt, from: Date.now() });
+  }
+
   #noteItem(item: Item, by: Invocation): void {
     this.outputs.push(['ledger', readable(item)]);
     const runId = String(item.pk).split('#').at(-1)!;
@@ -134,6 +153,7 @@ export class Witness {
     const { outcome } = record;
     const before = this.records.get(runId)?.outcome;
     this.records.set(runId, record);
+    this.#noteTurn(runId, record);
     if (record.parked?.cause) this.braked.add(runId);
     if (record.announced) this.announced.add(`${runId} ${outcome?.id} ${outcome?.at}`);
     if (!outcome || outcome.id === before?.id) return;

@@ -8,6 +8,7 @@ import { inputFirst } from './inputs.ts';
 import { brakeReleases, dailyCap, nothingSentWhilePaused } from './limits.ts';
 import { notices } from './notices.ts';
 import { noRepairAfterCancel, oneLaunch, sameCode, sameJob } from './operations.ts';
+import { oldestFirst } from './order.ts';
 import { progress, repairedInCalm } from './progress.ts';
 import { cancelledStaysCancelled, consent, oneRepair, oneRequest, sameParameters } from './repairs.ts';
 import { rerunsOf, type Rerun } from './reruns.ts';
@@ -72,6 +73,8 @@ const INVARIANTS = {
   'edits-kept': editsKept,
   /** No run that lacked an input was rerun until that had been there for three minutes, unless a person approved. */
   'input-first': inputFirst,
+  /** A job's approved runs were rerun oldest first and one at a time, and none behind one that then failed. */
+  'oldest-first': oldestFirst,
   /** No repair, new run or rollback left between a confirmed pause and its resume. */
   pause: nothingSentWhilePaused,
   /** No job got more than `maxRepairsPerDay` reruns that nobody approved. */
