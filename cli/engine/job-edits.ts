@@ -1,6 +1,6 @@
 import { editedJobs } from '../../shared/ledger/job-edits.ts';
-import { describeStuck } from '../../shared/model/job-edit.ts';
-import { findStandingEdit } from '../../shared/reconcile/actions/job-edit/left-behind.ts';
+import { describeDoubt, describeStuck } from '../../shared/model/job-edit.ts';
+import { findStandingEdit, reviewDoubts } from '../../shared/reconcile/actions/job-edit/left-behind.ts';
 import { restoreJob } from '../../shared/reconcile/actions/job-edit/restore.ts';
 import type { Services } from '../../shared/services.ts';
 import { ignoring, TuckpointError } from '../../shared/util/errors.ts';
@@ -18,6 +18,8 @@ export async function restoreJobs(
       const found = await findStandingEdit(services, workspace, jobId, leases).catch(ignoring(TuckpointError));
       const left = found?.abandoned && (await restoreJob(services, workspace, jobId, found.edit.id));
       if (left) services.log.warn(describeStuck(jobId, left));
+      const doubted = await reviewDoubts(services, workspace, jobId).catch(ignoring(TuckpointError));
+      for (const edit of doubted ?? []) services.log.warn(describeDoubt(jobId, edit, edit.doubt!));
     }
   }
 }

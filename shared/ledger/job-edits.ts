@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { jobEditSchema, mayStand, type JobEdit } from '../model/job-edit.ts';
+import { isOpen, jobEditSchema, type JobEdit } from '../model/job-edit.ts';
 import { bytesOf } from '../util/size.ts';
 import { TABLE_LAYOUT } from './layout.ts';
 import { jobPartition, newToken } from './ledger.ts';
@@ -8,7 +8,7 @@ import { stillHeldBy, type Table } from './table.ts';
 
 // pk                      sk
 // job#<workspace>#<job>   edits
-// A job's edits share one item, so that two runs cannot both take it to be free. It is in the due index while one may stand.
+// A job's edits share one item, so that two runs cannot both take it to be free. It is in the due index while one is open.
 
 /** Past edits explain the settings of the runs that started meanwhile. Packed, this many bytes are well within an item. */
 const MAX_KEPT = 200;
@@ -39,7 +39,7 @@ export async function changeJobEdits(
     const changed = change(stored?.edits ?? []);
     if (!changed) return false;
     const edits = trimmed(changed);
-    const open = edits.find(mayStand);
+    const open = edits.find(isOpen);
     const token = newToken();
     const item = { token, ...packed(edits), ...(open && { queue: queueOf(workspace), dueAt: open.at }) };
     if (await table.put(key, item, stillHeldBy(stored?.token, token))) return true;
@@ -48,12 +48,12 @@ export async function changeJobEdits(
 }
 
 function trimmed(edits: JobEdit[]): JobEdit[] {
-  const oldest = edits.findIndex((edit) => !mayStand(edit));
+  const oldest = edits.findIndex((edit) => !isOpen(edit));
   const fits = edits.length <= MAX_KEPT && bytesOf(edits) <= MAX_BYTES;
   return fits || oldest < 0 ? edits : trimmed(edits.toSpliced(oldest, 1));
 }
 
-/** The ids of the jobs that have an edit which may stand. The index can lag. */
+/** The ids of the jobs that have an edit which may stand or is in doubt. The index can lag. */
 export async function editedJobs(table: Table, workspace: string): Promise<string[]> {
   const keys = { text: '#queue = :queue', values: { queue: queueOf(workspace) } };
   const items = await table.query(keys, TABLE_LAYOUT.dueIndex.name);

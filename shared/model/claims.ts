@@ -30,6 +30,8 @@ export const claimSchema = z.object({
   approvedBy: z.string().optional(),
   /** A person chose which tasks to rerun. */
   tasksChosen: z.boolean(),
+  /** The job was edited for it. */
+  borrowed: z.boolean().optional(),
   /** Keys of the job changes that this request went ahead over. They do not hold the next failure. */
   changes: z.array(z.string()),
 });

@@ -27,6 +27,24 @@ export const clusterChangeSchema = z.object({
 });
 export type ClusterChange = z.infer<typeof clusterChangeSchema>;
 
+export const sameCluster = (a: ClusterRef, b: ClusterRef): boolean => a.list === b.list && a.key === b.key;
+
+/** What an edit may have left in a job that tuckpoint cannot put right without risk of writing over its owner. */
+const doubtSchema = z.intersection(
+  z.object({ until: z.number() }),
+  z.discriminatedUnion('kind', [
+    /** The job was deployed or rearranged between a read and the update made from it. `layout` is how it was then. */
+    z.object({ kind: z.literal('raced'), layout: z.string() }),
+    /** These values are the remedy's, in a place where the owner may have chosen them. */
+    z.object({
+      kind: z.literal('values'),
+      changes: z.array(clusterChangeSchema),
+      bundleVersion: z.string().optional(),
+    }),
+  ]),
+);
+export type Doubt = z.infer<typeof doubtSchema>;
+
 /** It is written before the job is edited. */
 export const jobEditSchema = z.object({
   id: z.string(),
@@ -41,6 +59,8 @@ export const jobEditSchema = z.object({
   approvedAt: z.number().optional(),
   /** A bundle deploy writes all of a job's settings, so under another version none of them is ours. */
   bundleVersion: z.string().optional(),
+  /** All that the job had, by which a renamed or copied cluster is told from one that was there before. */
+  clusters: z.array(clusterRefSchema).optional(),
   state: z.enum(['standing', 'restored', 'refused']),
   endedAt: z.number().optional(),
   /** Until then it could still take effect, having had no clear answer, so the job is checked even once it is restored. */
@@ -49,6 +69,7 @@ export const jobEditSchema = z.object({
   problem: z.string().optional(),
   failedRestores: z.number().optional(),
   retryAt: z.number().optional(),
+  doubt: doubtSchema.optional(),
 });
 export type JobEdit = z.infer<typeof jobEditSchema>;
 
@@ -58,6 +79,9 @@ export const standingOf = (edits: readonly JobEdit[] = []): JobEdit | undefined 
 
 export const mayStand = ({ state, mayArriveUntil }: JobEdit): boolean =>
   state === 'standing' || mayArriveUntil !== undefined;
+
+/** Whether the job has to be looked at again. */
+export const isOpen = (edit: JobEdit): boolean => mayStand(edit) || edit.doubt !== undefined;
 
 /** How often putting a job back is tried before the run goes on without that, and a person is told. */
 export const PROMPT_RESTORES = 4;
@@ -81,5 +105,19 @@ export const describeStuck = (jobId: string, { runId, problem, changes }: JobEdi
   `Job ${jobId} was edited for run ${runId} and could not be put back. tuckpoint keeps trying. ` +
   `To do it by hand, change ${changes.map(reversed).map(describeChange).join('; ')}. The last try: ${problem}`;
 
-/** Each sweep logs this for an edit that is stuck, and the alarm for tuckpoint's own faults counts those lines. */
+export function describeDoubt(jobId: string, { runId, changes }: JobEdit, doubt: Doubt): string {
+  if (doubt.kind === 'values') {
+    return (
+      `Job ${jobId} was changed while it was edited for run ${runId}, and still has the remedy's values. They may be ` +
+      `its owner's choice, so tuckpoint leaves them. If they are not, change ${doubt.changes.map(reversed).map(describeChange).join('; ')}.`
+    );
+  }
+  const clusters = [...new Set(changes.map(({ cluster }) => nameOfCluster(cluster)))].join(', ');
+  return (
+    `Job ${jobId} was deployed or changed just as tuckpoint updated it for run ${runId}, which may have undone ` +
+    `a change to ${clusters}, or left the remedy's values in it. Deploy the job again, or check its settings.`
+  );
+}
+
+/** Each sweep logs this for an edit that is stuck or in doubt, and the alarm for tuckpoint's own faults counts those lines. */
 export const NOT_RESTORED = 'JobNotRestored';

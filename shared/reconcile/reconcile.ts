@@ -13,6 +13,7 @@ import { watchesTables } from '../policy/kept.ts';
 import type { Services } from '../services.ts';
 import { startAction } from './actions/actions.ts';
 import { followChildRun } from './actions/child-run.ts';
+import { restoreIfKept } from './actions/job-edit/restore.ts';
 import { followNewRun } from './actions/new-run.ts';
 import { requestRefresh } from './announce.ts';
 import { addToBacklog } from './backlog.ts';
@@ -41,9 +42,10 @@ import { verifyOutcome } from './verification/outcome.ts';
  */
 export async function reconcile(services: Services, input: StepInput): Promise<State> {
   let before: RunRecord | undefined;
-  const state = await runStep(services, { ...input, inspections: input.inspections + 1 }, (context) => {
+  const state = await runStep(services, { ...input, inspections: input.inspections + 1 }, async (context) => {
     before = context.record;
-    return pass(context, input.inspections);
+    const result = await pass(context, input.inspections);
+    return (await restoreIfKept(context, result)) ?? result;
   });
   if (before) await requestRefresh(services, before);
   return state;

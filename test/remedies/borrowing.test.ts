@@ -9,7 +9,7 @@ import { headingOf } from '../../shared/model/advice.ts';
 import { NOT_RESTORED } from '../../shared/model/job-edit.ts';
 import { HOUR, MINUTE } from '../../shared/util/clock.ts';
 import { graph } from '../../simulator/index.ts';
-import { BIG_DRIVER, messageOf, nodesOf, remedyWorld } from './support.ts';
+import { BASE, BIG_DRIVER, messageOf, nodesOf, remedyWorld } from './support.ts';
 
 const SLOW = { ...BIG_DRIVER, durationMs: 10 * MINUTE };
 const RESET = { error: 'ConnectionResetError: [Errno 104] Connection reset by peer' };
@@ -174,6 +174,106 @@ describe("someone else's edit", () => {
     simulator.editJob(jobId, (job) => (job.job_clusters[0].new_cluster.driver_node_type_id = 'r6i.xlarge'));
     await world.advance(HOUR);
     expect(cluster().driver_node_type_id).toBe('r6i.xlarge');
+  });
+});
+
+const warningsOf = async ({ world, runId }) => troubles(await world.operations.status(world.ref(runId).workspace));
+const alarms = ({ world }) => world.logs.filter(({ message }) => message === NOT_RESTORED).length;
+const moveTasks = (job, key) => job.tasks.forEach((task) => (task.job_cluster_key = key));
+
+async function editedMeanwhile(edit, options) {
+  const scene = await remedyWorld({ load: SLOW, ...options });
+  await scene.untilRepairing();
+  scene.simulator.editJob(scene.jobId, edit);
+  const ended = await scene.outcome();
+  await scene.world.advance(10 * MINUTE);
+  return { ...scene, ended };
+}
+
+describe('a cluster that changes its name in mid-remedy', () => {
+  it('is found by its tasks, and put back', async () => {
+    const scene = await editedMeanwhile((job) => moveTasks(job, (job.job_clusters[0].job_cluster_key = 'etl')));
+    expect(scene.job().job_clusters).toEqual([{ ...scene.original.job_clusters[0], job_cluster_key: 'etl' }]);
+    expect(await warningsOf(scene)).toEqual([]);
+  });
+
+  it("is not mistaken for one of the owner's that has the same value", async () => {
+    const big = { job_cluster_key: 'big', new_cluster: { ...BASE, driver_node_type_id: 'r6i.xlarge' } };
+    const settings = { job_clusters: [{ job_cluster_key: 'main', new_cluster: BASE }, big] };
+    const scene = await editedMeanwhile((job) => (job.job_clusters.shift(), moveTasks(job, 'big')), { settings });
+    expect([scene.job().job_clusters, await warningsOf(scene)]).toEqual([[scene.original.job_clusters[1]], []]);
+  });
+
+  it('by being copied is left to its owner, who is told until it is seen to', async () => {
+    const scene = await editedMeanwhile((job) =>
+      job.job_clusters.push({ ...structuredClone(job.job_clusters[0]), job_cluster_key: 'copy' }),
+    );
+    expect(scene.job().job_clusters.map((one) => nodesOf(one.new_cluster))).toEqual([
+      'm6i.xlarge m6i.xlarge',
+      'r6i.xlarge m6i.xlarge',
+    ]);
+    const advice = expect.stringContaining('job cluster copy: driver_node_type_id: r6i.xlarge -> (not set)');
+    expect([messageOf(scene.ended, 'job-not-restored'), ...(await warningsOf(scene))]).toEqual([advice, advice]);
+    expect(alarms(scene)).toBeGreaterThan(0);
+    scene.simulator.editJob(scene.jobId, (job) => delete job.job_clusters[1].new_cluster.driver_node_type_id);
+    await scene.world.advance(10 * MINUTE);
+    expect(await warningsOf(scene)).toEqual([]);
+  });
+});
+
+describe('a bundle deploy that lands between our read and', () => {
+  it.each([
+    ['the edit', 1, undefined, 'r6i.xlarge', 'Deploy the job again'],
+    ['the restore', 2, undefined, 'm6i.xlarge', 'Deploy the job again'],
+    [
+      'an edit that arrives late',
+      1,
+      { status: 503, lateMs: 20 * MINUTE },
+      'r6i.xlarge',
+      "still has the remedy's values",
+    ],
+  ])('%s is reported until the next deploy', async (_name, n, effect, driver, advice) => {
+    const scene = await remedyWorld({ settings: { deployment: { kind: 'BUNDLE', version_id: '1' } } });
+    const { world, simulator, jobId, original } = scene;
+    const deploy = (version_id) =>
+      simulator.editJob(jobId, (job) =>
+        Object.assign(job, structuredClone(original), { deployment: { kind: 'BUNDLE', version_id } }),
+      );
+    let seen = 0;
+    simulator.faults.add(({ endpoint }) =>
+      endpoint === 'jobs/update' && ++seen === n ? (deploy('2'), effect) : undefined,
+    );
+    await world.advance(30 * MINUTE);
+    expect(nodesOf(scene.cluster())).toBe(`${driver} m6i.xlarge`);
+    expect(await warningsOf(scene)).toEqual([expect.stringContaining(advice)]);
+    expect(alarms(scene)).toBeGreaterThan(0);
+    deploy('3');
+    await world.advance(10 * MINUTE);
+    expect(await warningsOf(scene)).toEqual([]);
+  });
+});
+
+const throttled = (times, seconds) =>
+  failing({ on: 'jobs/runs/repair', status: 429, headers: { 'retry-after': String(seconds) }, times });
+
+describe('a throttled repair', () => {
+  it('is sent again under the same edit', async () => {
+    const { outcome, updates, job, original } = await remedyWorld({ before: throttled(3, 15) });
+    expect([(await outcome()).kind, updates().length, job()]).toEqual(['succeeded', 2, original]);
+  });
+
+  it.each([
+    ['is to wait long', 900, () => {}],
+    ['is paused', 15, ({ world }) => world.operations.pause({ scope: {} })],
+    ['is held', 15, ({ world }) => void (world.services.policy.jobs[0].mode = 'ask')],
+  ])('keeps the edit for no more than three minutes if it %s', async (_name, seconds, act) => {
+    const scene = await remedyWorld({ before: throttled(Infinity, seconds), sweepMinutes: 0 });
+    await scene.world.until(() =>
+      scene.simulator.records.requests.some(({ endpoint }) => endpoint === 'jobs/runs/repair'),
+    );
+    await act(scene);
+    await scene.world.advance(3 * MINUTE + 5000);
+    expect([scene.updates().length, scene.job()]).toEqual([2, scene.original]);
   });
 });
 

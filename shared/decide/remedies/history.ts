@@ -1,4 +1,11 @@
-import { describeChange, describeStuck, isStuck, nameOfCluster, shownValue } from '../../model/job-edit.ts';
+import {
+  describeChange,
+  describeDoubt,
+  describeStuck,
+  isStuck,
+  nameOfCluster,
+  shownValue,
+} from '../../model/job-edit.ts';
 import type { JobEdit } from '../../model/job-edit.ts';
 import { note, type Reason } from '../../model/reasons.ts';
 import { roundIdOf } from '../../model/runs/progress.ts';
@@ -34,14 +41,19 @@ export function tellOfEdits(loaded: LoadedRun, succeeded: boolean): Reason[] {
   const stuck = jobEdits
     .filter(isStuck)
     .map((edit) => note('job-not-restored', describeStuck(loaded.run.jobId!, edit)));
+  const doubts = jobEdits.flatMap((edit) =>
+    edit.doubt && isForWork(loaded, edit)
+      ? note('job-not-restored', describeDoubt(loaded.run.jobId!, edit, edit.doubt))
+      : [],
+  );
   const last = editsUsed(loaded).at(-1);
-  if (!last) return stuck;
-  const since = last.state === 'restored' ? ", and has its owner's settings again" : '';
+  if (!last) return [...stuck, ...doubts];
+  const since = last.state === 'restored' && doubts.length === 0 ? ", and has its owner's settings again" : '';
   const remedied = note(
     'remedied',
     outline(`The job was edited for the repair${since}:`, last.changes.map(describeChange)),
   );
-  return [remedied, ...stuck, ...(succeeded ? settingsToKeep(loaded, last) : [])];
+  return [remedied, ...stuck, ...doubts, ...(succeeded ? settingsToKeep(loaded, last) : [])];
 }
 
 /** A task that needs a remedy in one run after another needs it for good. */

@@ -5,6 +5,7 @@ import { isRecord } from '../../model/runs/parameters.ts';
 import { firstStartOf } from '../../model/runs/progress.ts';
 import type { Job, JobSpec, RawSettings, Run, TaskDefinition } from '../../model/runs/run.ts';
 import { SECOND } from '../../util/clock.ts';
+import { changesIn } from './renames.ts';
 
 // Decisions see jobs and runs with tuckpoint's own edits taken out, so that none of those passes for the owner's.
 
@@ -52,7 +53,7 @@ const stoodSince = (edit: JobEdit, time: number) =>
 export const undoingOf = (job: Job, edits: readonly JobEdit[], readAt = Infinity): ClusterChange[] =>
   edits
     .filter((edit) => stoodSince(edit, readAt) && edit.bundleVersion === job.bundleVersion)
-    .flatMap(({ changes }) => changes.map(reversed));
+    .flatMap((edit) => changesIn(job, edit).map(reversed));
 
 const taskWith = (task: TaskDefinition, changes: readonly ClusterChange[]): TaskDefinition => ({
   ...task,
@@ -77,9 +78,10 @@ export function ownersJob(job: Job, edits: readonly JobEdit[], readAt?: number):
 /** Any run that starts or is repaired while an edit stands gets it, whichever run the edit was for. */
 export function ownersRun(run: Run, edits: readonly JobEdit[]): Run {
   const endedAt = Math.max(run.endedAt, run.rounds.at(-1)?.endedAt ?? 0) || Infinity;
+  const tasks = run.attempts.map(({ task }) => task);
   const undoing = edits
     .filter((edit) => edit.at <= endedAt + SKEW_MS && stoodSince(edit, firstStartOf(run)))
-    .flatMap(({ changes }) => changes.map(reversed));
+    .flatMap((edit) => [...new Set([...edit.changes, ...changesIn({ ...run, tasks }, edit)])].map(reversed));
   if (undoing.length === 0) return run;
   return {
     ...run,
@@ -94,3 +96,9 @@ export function clusterOfRef(job: Job, { list, key }: ClusterRef): RawSettings |
   const task = job.tasks.find((one) => one.key === key);
   return task && clusterOfTask(task, job)?.settings;
 }
+
+export const hasValues = (job: Job, changes: readonly ClusterChange[], which: 'was' | 'is'): boolean =>
+  changes.every((change) => {
+    const cluster = clusterOfRef(job, change.cluster);
+    return cluster && isDeepStrictEqual(valueAt(cluster, change.path), change[which]);
+  });

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isStuck, standingOf, type ClusterChange, type ClusterRef, type Remedy } from '../../model/job-edit.ts';
+import { isStuck, sameCluster, standingOf, type ClusterChange, type Remedy } from '../../model/job-edit.ts';
 import { clusterOfTask, valueAt } from '../../model/runs/clusters.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
 import type { RawSettings } from '../../model/runs/run.ts';
@@ -28,8 +28,6 @@ export interface RemedyPlan {
 
 export const isOn = ({ policy }: Pick<Facts, 'policy'>, remedy: Remedy): boolean =>
   remedy === 'moreMemory' ? policy.moreMemory > 1 : policy.onDemand;
-
-const sameCluster = (a: ClusterRef, b: ClusterRef) => a.list === b.list && a.key === b.key;
 
 export function planRemedies(facts: Facts, tasks: readonly TaskProgress[]): RemedyPlan {
   const obstacle = obstacleToEditing(facts);

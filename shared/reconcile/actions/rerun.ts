@@ -20,6 +20,7 @@ import { GATES, passGates } from '../gates/gates.ts';
 import { renewLease } from '../step.ts';
 import { recheck, type ActionContext } from './action.ts';
 import { borrowJob } from './job-edit/borrow.ts';
+import { MAX_UNCHECKED_SECONDS } from './job-edit/restore.ts';
 
 // What a repair and a new run share: the intent, and the claim protocol.
 
@@ -119,7 +120,8 @@ export async function claimAndSend(start: ReconcileContext, intent: RerunIntent,
   await services.ledger.putClaim(record, { ...claim, reply }, claim.token);
   services.log.info('Sent', { workspace: record.workspace, runId: record.runId, kind: rerun.kind, reply: reply.kind });
   await services.ledger.addEvent(record, { type: 'sent', message: describe(sender.what, reply), by: claim.approvedBy });
-  return requeue(context, secondsAfter(reply, sender.secondsToShow), `request-${reply.kind}`);
+  const limit = intent.remedy && reply.kind === 'not-taken' ? MAX_UNCHECKED_SECONDS : Infinity;
+  return requeue(context, Math.min(secondsAfter(reply, sender.secondsToShow), limit), `request-${reply.kind}`);
 }
 
 /** Returns the claim if this invocation, of all that may be trying, has the right to send. */
@@ -143,6 +145,7 @@ async function takeClaim(context: ActionContext<RerunIntent>, rerun: Rerun): Pro
     unclearSends,
     approvedBy: approval?.by,
     tasksChosen: Boolean(approval?.choices.tasks?.length),
+    borrowed: intent.remedy && true,
     changes: intent.changes,
   };
   // Only this invocation knows that no request followed its claim.

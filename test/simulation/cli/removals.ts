@@ -57,8 +57,30 @@ export const REMOVALS = {
   /** A restore that finds nothing to put back. */
   restore: {
     file: 'shared/reconcile/actions/job-edit/restore.ts',
-    text: 'if (!update) return { found: false };',
-    without: 'return { found: false };',
+    text: 'if (!update) return { found: false, doubt };',
+    without: 'return { found: false, doubt };',
+  },
+  /** A restore that puts the old value back, whoever has set the present one. */
+  'value-check': {
+    file: 'shared/decide/remedies/owners-settings.ts',
+    text: 'isDeepStrictEqual(valueAt(now, path), was) ?',
+    without: '!isDeepStrictEqual(valueAt(now, path), is) ?',
+  },
+  /** An input that counts as whole as soon as it is seen. */
+  stillness: {
+    file: 'shared/model/input.ts',
+    text: 'found.changedAt + STILL_MS',
+    without: 'found.changedAt',
+  },
+  turns: {
+    file: 'shared/decide/backlog.ts',
+    text: 'if (!backlog?.isFollowed || hasBegun) return undefined;',
+    without: 'return undefined;',
+  },
+  'stop-at-failure': {
+    file: 'shared/decide/backlog.ts',
+    text: 'if (!failed) return [];',
+    without: 'return [];',
   },
   'left-notice': {
     file: 'shared/model/advice.ts',

@@ -1,11 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { currentApproval, LATEST_ARRIVAL_MS } from '../../../decide/budget.ts';
-import { clusterOfRef, ownersJob, undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
+import { doubtOfRace } from '../../../decide/remedies/doubts.ts';
+import { hasValues, ownersJob, undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
+import { clustersOf } from '../../../decide/remedies/renames.ts';
 import { changeJobEdits, readJobEdits } from '../../../ledger/job-edits.ts';
 import { newToken } from '../../../ledger/ledger.ts';
-import { describeChange, standingOf, type ClusterChange, type JobEdit } from '../../../model/job-edit.ts';
-import { valueAt } from '../../../model/runs/clusters.ts';
-import type { Job } from '../../../model/runs/run.ts';
+import {
+  describeChange,
+  describeDoubt,
+  standingOf,
+  type ClusterChange,
+  type JobEdit,
+} from '../../../model/job-edit.ts';
 import { orFailure, ReadFailed } from '../../../util/errors.ts';
 import { GATES, passGates, type Wait } from '../../gates/gates.ts';
 import { recheck, type ActionContext } from '../action.ts';
@@ -57,6 +63,7 @@ async function editJob(context: ActionContext, { changes, chosen }: Wanted): Pro
     chosen,
     approvedAt: approval?.at,
     bundleVersion: job.bundleVersion,
+    clusters: clustersOf(job),
     state: 'standing',
     mayArriveUntil: at + LATEST_ARRIVAL_MS,
   };
@@ -93,17 +100,21 @@ async function editJob(context: ActionContext, { changes, chosen }: Wanted): Pro
     await changeJobEdits(table, workspace.name, jobId, (edits) => edits.filter(({ id }) => id !== edit.id));
     return later('edit-not-taken', Math.max(reply.retryAfterSeconds, RETRY_SECONDS));
   }
-  if (reply.kind === 'unclear') {
-    const now = await readJob();
-    if (now instanceof ReadFailed || !hasValues(now, changes, 'is')) return later('edit-unclear', 4 * RETRY_SECONDS);
+
+  const after = await readJob();
+  const isRead = !(after instanceof ReadFailed);
+  if (reply.kind === 'unclear' && !(isRead && hasValues(after, changes, 'is')))
+    return later('edit-unclear', 4 * RETRY_SECONDS);
+  const doubt = isRead && update && doubtOfRace(job, update, after, context.now());
+  if (doubt) {
+    // A deploy just before the update looks like one just after it that chose the same values, so they are left.
+    await amend({ mayArriveUntil: undefined, doubt });
+    await tell(describeDoubt(jobId, edit, doubt));
+    return later('job-changed', 1);
   }
-  await amend({ mayArriveUntil: undefined });
+  // Unread, it may yet turn out to have followed a deploy.
+  if (isRead) await amend({ mayArriveUntil: undefined });
+  if (isRead && after.bundleVersion !== job.bundleVersion) return later('job-changed', 1);
   await tell(`Edited the job for the repair: ${changes.map(describeChange).join('; ')}.`);
   return undefined;
 }
-
-const hasValues = (job: Job, changes: readonly ClusterChange[], which: 'was' | 'is') =>
-  changes.every((change) => {
-    const cluster = clusterOfRef(job, change.cluster);
-    return cluster && isDeepStrictEqual(valueAt(cluster, change.path), change[which]);
-  });

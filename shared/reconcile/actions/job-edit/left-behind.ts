@@ -1,9 +1,10 @@
+import { doubtOfValues, isSettled } from '../../../decide/remedies/doubts.ts';
 import { undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
 import { changeJobEdits, readJobEdits } from '../../../ledger/job-edits.ts';
 import { mayStand, standingOf, type JobEdit } from '../../../model/job-edit.ts';
 import { isIn } from '../../../model/run-record.ts';
 import type { Workspace } from '../../../services.ts';
-import { ignoring, NotFound, TuckpointError } from '../../../util/errors.ts';
+import { ignoring, NotFound, orFailure, ReadFailed, TuckpointError } from '../../../util/errors.ts';
 import { runUsing, type RestoringServices } from './restore.ts';
 
 /**
@@ -30,6 +31,26 @@ export async function findStandingEdit(
   return { edit, run, record, abandoned: !isFollowed && now?.status.phase !== 'active' };
 }
 
+/** The job's edits that are still in doubt. Those that their owner has seen to, or that have lapsed, are closed. */
+export async function reviewDoubts(
+  { ledger, clock }: RestoringServices,
+  workspace: Workspace,
+  jobId: string,
+): Promise<JobEdit[]> {
+  const doubted = (await readJobEdits(ledger.table, workspace.name, jobId)).filter(({ doubt }) => doubt);
+  if (doubted.length === 0) return [];
+  const job = await orFailure(workspace.databricks.jobs.getJob(jobId));
+  const isClosed = ({ doubt }: JobEdit) =>
+    clock.now() >= doubt!.until || (job instanceof ReadFailed ? job instanceof NotFound : isSettled(doubt!, job));
+  const closed = doubted.filter(isClosed);
+  const close = (edit: JobEdit) =>
+    closed.some(({ id, doubt }) => id === edit.id && doubt!.until === edit.doubt?.until)
+      ? { ...edit, doubt: undefined }
+      : edit;
+  if (closed.length > 0) await changeJobEdits(ledger.table, workspace.name, jobId, (all) => all.map(close));
+  return doubted.filter((edit) => !closed.includes(edit));
+}
+
 /** An edit that had no clear answer can take effect after it was given up. It then stands again. */
 async function findLateArrival(
   { ledger, clock }: RestoringServices,
@@ -44,6 +65,8 @@ async function findLateArrival(
   const arrived = job && watched.find((edit) => updateFor(job, undoingOf(job, [edit])));
   const next = (edit: JobEdit): JobEdit => {
     if (edit.id === arrived?.id) return { ...edit, state: 'standing', failedRestores: undefined, retryAt: undefined };
+    const doubt = job && !arrived && mayStand(edit) && !edit.doubt && doubtOfValues(job, edit, readAt);
+    if (doubt) return { ...edit, doubt, mayArriveUntil: undefined };
     return !arrived && edit.mayArriveUntil! < readAt ? { ...edit, mayArriveUntil: undefined } : edit;
   };
   // If another edit has been made since these were read, what the job shows may be that one.

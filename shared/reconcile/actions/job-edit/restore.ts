@@ -2,14 +2,23 @@ import * as z from 'zod';
 import { unclearSendsOf } from '../../../decide/claims.ts';
 import type { LoadedRun } from '../../../decide/facts.ts';
 import { stillGoing } from '../../../decide/prechecks.ts';
+import { doubtOfRace, doubtOfValues } from '../../../decide/remedies/doubts.ts';
 import { undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
 import { changeJobEdits, readJobEdits } from '../../../ledger/job-edits.ts';
 import type { Ledger } from '../../../ledger/ledger.ts';
-import { describeStuck, PROMPT_RESTORES, standingOf, type JobEdit } from '../../../model/job-edit.ts';
+import type { Claim } from '../../../model/claims.ts';
+import {
+  describeDoubt,
+  describeStuck,
+  PROMPT_RESTORES,
+  standingOf,
+  type Doubt,
+  type JobEdit,
+} from '../../../model/job-edit.ts';
 import { roundIdOf } from '../../../model/runs/progress.ts';
 import type { Services, Workspace } from '../../../services.ts';
 import { HOUR, MINUTE, SECOND, secondsUntil } from '../../../util/clock.ts';
-import { NotFound, TuckpointError } from '../../../util/errors.ts';
+import { NotFound, orFailure, ReadFailed, TuckpointError } from '../../../util/errors.ts';
 import { proceedTo, requeue, withUpdate, type ReconcileContext, type Result } from '../../context.ts';
 import type { Action } from '../action.ts';
 import { sendUpdate } from './update.ts';
@@ -18,6 +27,12 @@ export type RestoringServices = Pick<Services, 'ledger' | 'clock'>;
 
 /** A read this soon after an edit may not show it yet. */
 const LAG_MS = 30 * SECOND;
+
+/** A request that was throttled is sent again under the same edit, if that is within this long of making it. */
+const KEPT_MS = 3 * MINUTE;
+
+/** The longest that the sender leaves it before the next pass weighs that. */
+export const MAX_UNCHECKED_SECONDS = 60;
 
 const detailsSchema = z.object({ jobId: z.string(), editId: z.string() });
 
@@ -45,11 +60,24 @@ export async function runUsing(ledger: Ledger, workspace: string, { runId, failu
   return claim?.kind === 'run-now' && claim.reply?.kind === 'accepted' ? claim.reply.id : runId;
 }
 
+const wasThrottled = (claim: Claim) =>
+  claim.borrowed && claim.reply?.kind === 'not-taken' && unclearSendsOf(claim) === 0;
+
+/** Whether all that is left of an edit's purpose is to serve a throttled request again. */
+const awaitsResend = (edit: JobEdit, claims: readonly Claim[]) =>
+  !edit.failedRestores &&
+  claims.some((claim) => wasThrottled(claim) && claim.failure === edit.failure && claim.sentAt >= edit.at);
+
+const isAsEdited = ({ job }: LoadedRun, { bundleVersion }: JobEdit) =>
+  job && !(job instanceof ReadFailed) && job.bundleVersion === bundleVersion;
+
 /** Whether no repair has the edit any longer, or can be about to. */
-function isOver(loaded: LoadedRun, { runId, failure }: JobEdit): boolean {
+function isOver(loaded: LoadedRun, edit: JobEdit): boolean {
+  const { runId, failure } = edit;
   const { run, recorded, policy, now } = loaded;
   if (stillGoing(loaded)) return false;
   if (run.id !== runId || roundIdOf(run) !== failure) return true;
+  if (awaitsResend(edit, recorded.claims)) return now >= edit.at + KEPT_MS || !isAsEdited(loaded, edit);
   const claim = recorded.claims.find((one) => one.failure === failure);
   const mayShow = claim && (claim.reply?.kind === 'accepted' || unclearSendsOf(claim) > 0);
   return !mayShow || now >= claim.sentAt + policy.reflectionSeconds * SECOND;
@@ -70,6 +98,23 @@ export async function restoreIfDue(context: ReconcileContext, loaded?: LoadedRun
   if (loaded && !isOver(loaded, edit)) return undefined;
   const { retryAt = 0, failedRestores = 0 } = edit;
   if (failedRestores >= PROMPT_RESTORES && context.now() < retryAt) return undefined;
+  return startRestore(context, jobId, edit);
+}
+
+/** Takes the place of a pass's result, if that would end the execution or wait too long with a kept edit standing. */
+export async function restoreIfKept(context: ReconcileContext, result: Result): Promise<Result | undefined> {
+  const { services, record, runItems } = context;
+  const jobId = record.job?.id;
+  const isIdle = result.next === 'finish' || (result.next === 'wait' && result.status?.ended !== false);
+  if (!jobId || !isIdle || !runItems.claims.some(wasThrottled)) return undefined;
+  const edit = standingOf(await readJobEdits(services.ledger.table, record.workspace, jobId));
+  if (edit?.runId !== record.runId || !awaitsResend(edit, runItems.claims)) return undefined;
+  if (result.next !== 'wait') return startRestore(context, jobId, edit);
+  const isShort = context.now() + result.seconds * SECOND < edit.at + KEPT_MS;
+  return isShort ? undefined : startRestore(withUpdate(context, result), jobId, edit);
+}
+
+function startRestore(context: ReconcileContext, jobId: string, edit: JobEdit): Result {
   const intent = { kind: 'restore', failure: edit.failure, decidedAt: context.now(), jobId, editId: edit.id };
   return proceedTo(withUpdate(context, { patch: { intent } }), 'restore');
 }
@@ -84,7 +129,7 @@ export async function restoreJob(
   const edits = await readJobEdits(ledger.table, workspace.name, jobId);
   const edit = standingOf(edits);
   if (edit?.id !== editId) return undefined;
-  const { found, problem } = await takeOut(workspace, jobId, edits);
+  const { found, problem, doubt } = await takeOut(workspace, jobId, edits, clock.now());
 
   const now = clock.now();
   const failedRestores = (edit.failedRestores ?? 0) + 1;
@@ -99,6 +144,7 @@ export async function restoreJob(
         state: 'restored',
         endedAt: now,
         problem: undefined,
+        doubt: doubt ?? edit.doubt,
         mayArriveUntil: found ? undefined : mayArriveUntil,
       };
   const saved = await changeJobEdits(ledger.table, workspace.name, jobId, (all) =>
@@ -111,7 +157,10 @@ export async function restoreJob(
     : "Nothing of tuckpoint's edit is left in the job to put back.";
   if (!problem || failedRestores === PROMPT_RESTORES) {
     const run = { workspace: workspace.name, runId: await runUsing(ledger, workspace.name, edit) };
-    await ledger.addEvent(run, { type: 'edited', message: problem ? describeStuck(jobId, after) : done });
+    await ledger.addEvent(run, {
+      type: 'edited',
+      message: problem ? describeStuck(jobId, after) : doubt ? describeDoubt(jobId, after, doubt) : done,
+    });
   }
   return problem ? after : undefined;
 }
@@ -121,17 +170,22 @@ async function takeOut(
   workspace: Workspace,
   jobId: string,
   edits: JobEdit[],
-): Promise<{ found?: boolean; problem?: string }> {
+  now: number,
+): Promise<{ found?: boolean; problem?: string; doubt?: Doubt }> {
   async function read() {
     const job = await workspace.databricks.jobs.getJob(jobId);
     return { job, update: updateFor(job, undoingOf(job, edits)) };
   }
   try {
     const { job, update } = await read();
-    if (!update) return { found: false };
+    const doubt = doubtOfValues(job, standingOf(edits)!, now);
+    if (!update) return { found: false, doubt };
     const reply = await sendUpdate(workspace, job, update);
-    const isBack = reply.kind === 'accepted' || (reply.kind === 'unclear' && !(await read()).update);
-    return isBack ? { found: true } : { problem: reply.message };
+    if (reply.kind === 'refused' || reply.kind === 'not-taken') return { problem: reply.message };
+    const after = await orFailure(read());
+    const isRead = !(after instanceof ReadFailed);
+    if (reply.kind === 'unclear' && (!isRead || after.update)) return { problem: reply.message };
+    return { found: true, doubt: (isRead ? doubtOfRace(job, update, after.job, now) : undefined) ?? doubt };
   } catch (error) {
     if (error instanceof NotFound) return { found: false };
     if (error instanceof TuckpointError) return { problem: error.message };
