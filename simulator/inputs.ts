@@ -9,7 +9,7 @@ export interface InputRead {
 
 /**
  * Files and tables that arrive while jobs run. A path is as a cluster mounts it, under /Volumes, /dbfs or /Workspace.
- * Any other name is a table's.
+ * A task can also name one by its cloud URI. Any other name is a table's.
  */
 export class Inputs {
   readonly reads: InputRead[] = [];
@@ -27,6 +27,12 @@ export class Inputs {
 
   makeFolder(path: string): void {
     this.#parts.files.makeFolder(path);
+  }
+
+  /** Its files, under /Volumes, are also those of the cloud URI. */
+  addExternalVolume(name: string, location: string): void {
+    this.#parts.definitions.externalVolumes.set(name, location);
+    this.makeFolder(`/Volumes/${name.replaceAll('.', '/')}`);
   }
 
   /** With no rows. A write fills it. */
@@ -48,7 +54,11 @@ export class Inputs {
   }
 
   #sizeOf(name: string): number | undefined {
-    const { files, tables } = this.#parts;
+    const { files, tables, definitions } = this.#parts;
+    for (const [volume, location] of definitions.externalVolumes) {
+      if (name.startsWith(`${location}/`))
+        return this.#sizeOf(`/Volumes/${volume.replaceAll('.', '/')}${name.slice(location.length)}`);
+    }
     if (!name.startsWith('/')) return tables.has(name) ? tables.rows(name).length : undefined;
     const file = files.get(name);
     if (file) return Buffer.byteLength(file.content);
@@ -59,6 +69,7 @@ export class Inputs {
 }
 
 function errorFor(name: string): string {
+  if (name.includes('://')) return `[PATH_NOT_FOUND] Path does not exist: ${name}. SQLSTATE: 42K03`;
   if (!name.startsWith('/')) {
     const quoted = name.replace(/[^.]+/g, '`$&`');
     return `[TABLE_OR_VIEW_NOT_FOUND] The table or view ${quoted} cannot be found. Verify the spelling and correctness of the schema and catalog. SQLSTATE: 42P01`;

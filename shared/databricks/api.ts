@@ -24,7 +24,7 @@ export const databricksOver = (http: Http, connection: Connection, warehouseId?:
   jobs: jobsApi(http),
   clusters: clustersApi(http),
   code: codeApi(http, connection, gitTokens),
-  storage: storageApi(http),
+  storage: storageApi(http, connection.clock),
   /** Absent when no SQL warehouse is configured. */
   sql: warehouseId ? sqlApi(http, warehouseId) : undefined,
   listQueries: queryHistory(http),

@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import type { Input } from '../model/input.ts';
+import type { Clock } from '../util/clock.ts';
 import { ignoring, NotFound, ReadFailed } from '../util/errors.ts';
 import { filesPath } from './code.ts';
 import type { Http } from './http.ts';
 import { quoted } from './messages.ts';
 import { eachPage } from './paging.ts';
+import { externalVolumes } from './volumes.ts';
 import { count, flag, listOf, text } from './wire.ts';
 
 // The calls that say whether a file, folder or table is there. None needs compute. Each gives `undefined` where
@@ -44,7 +46,7 @@ const volumeEntry = z
 const volumePage = z.object({ contents: listOf(volumeEntry), next_page_token: text });
 const table = z.object({ table_type: text, data_source_format: text, created_at: count, updated_at: count });
 
-export function storageApi(http: Http) {
+export function storageApi(http: Http, clock: Clock) {
   const get = <T>(endpoint: string, path: string, schema: z.ZodType<T>) =>
     http.read(quoted(path), { path: `/api/2.0/${endpoint}`, query: { path } }, schema).catch(ignoring(NotFound));
 
@@ -79,6 +81,7 @@ export function storageApi(http: Http) {
 
   return {
     list,
+    externalVolumes: externalVolumes(http, clock),
 
     async status(store: FileStore, path: string): Promise<Entry | undefined> {
       if (store === 'dbfs') return get('dbfs/get-status', path, dbfsEntry);
@@ -86,7 +89,7 @@ export function storageApi(http: Http) {
       return statusInVolume(path).catch(ignoring(NotFound));
     },
 
-    /** Its times are the catalog's, which a write need not move. */
+    /** Its times are the catalog's. A write need not move them, nor `delta.lastCommitTimestamp`, which goes by metadata. */
     async table(parts: readonly string[]): Promise<{ modifiedAt?: number; hasHistory: boolean } | undefined> {
       const what = `table ${quoted(parts.join('.'))}`;
       const path = `/api/2.1/unity-catalog/tables/${encodeURIComponent(parts.join('.'))}`;

@@ -13,6 +13,12 @@ export const inputSchema = z.object({
 });
 export type Input = z.infer<typeof inputSchema>;
 
+/** A volume's path, and the cloud URI that it stands for. */
+export interface ExternalVolume {
+  path: string;
+  location: string;
+}
+
 export const keyOfInput = ({ store, name }: Input): string => digest(store, name);
 
 export const lookSchema = z.object({

@@ -15,6 +15,8 @@ export class Definitions {
   readonly clusters = new Map<string, object>();
   /** The tables and views that each view of Unity Catalog reads. */
   readonly views = new Map<string, string[]>();
+  /** The cloud URI of each external volume, by its full name. */
+  readonly externalVolumes = new Map<string, string>();
   /** Where a table's files are, and its columns in order. */
   readonly layouts = new Map<string, { location?: string; columns?: string[] }>();
 }

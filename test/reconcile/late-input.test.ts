@@ -15,9 +15,10 @@ const FILE = `${IN}/orders.csv`;
 const TABLE = 'prod.raw.orders';
 
 /** A run whose `load` has just failed for want of `names`. */
-async function lateRun(names, { succeededBefore = false, job = etl(), ...options } = {}) {
+async function lateRun(names, { succeededBefore = false, job = etl(), volumes = {}, ...options } = {}) {
   const world = await startManagedWorld({ sweepMinutes: 5, ...options });
   const { simulator } = world;
+  for (const [name, location] of Object.entries(volumes)) simulator.inputs.addExternalVolume(name, location);
   const jobId = world.addJob(job);
   if (succeededBefore) await world.ended(simulator.start(jobId));
   simulator.behave({ load: simulator.inputs.reader(names) }, jobId);
@@ -157,6 +158,43 @@ describe('late input', () => {
   });
 });
 
+describe('input that only compute can name', () => {
+  const HIVE = 'hive_metastore.raw.orders';
+
+  test.each(['s3://lake/in', 'abfss://raw@lake.dfs.core.windows.net/in', 'gs://lake/in'])(
+    'is watched through the external volume over %s',
+    async (location) => {
+      const volumes = { 'prod.raw.other': location.slice(0, -1), 'prod.raw.in': location };
+      const run = await lateRun([`${location}/day=2`], { succeededBefore: true, volumes });
+      await run.advance(40 * MINUTE);
+      expect(run.sent(run.runId)).toEqual([]);
+      run.inputs.put({ [`${IN}/day=2/a.csv`]: 'abc' });
+      await run.succeeds(10 * MINUTE);
+      expect([run.inputs.reads, run.told()]).toEqual([[{ name: `${location}/day=2`, size: 3 }], []]);
+    },
+  );
+
+  test('is looked for by repairs, in silence, if the same code has succeeded', async () => {
+    const run = await lateRun([HIVE], { succeededBefore: true });
+    await run.advance(40 * MINUTE);
+    expect(run.repairs(run.runId)).toHaveLength(1);
+    run.simulator.write({ table: HIVE, rows: [{ id: 1 }, { id: 2 }] });
+    await run.succeeds(30 * MINUTE);
+    expect([run.inputs.reads, run.told()]).toEqual([[{ name: HIVE, size: 2 }], []]);
+  });
+
+  test.each([
+    ['once the budget is spent', 's3://lake/a.csv', true, 2, 'exhausted: budget-spent', 'no external volume'],
+    ['at once for new code', HIVE, false, 0, 'held: permanent-failure', 'Hive metastore'],
+    ['at once for a folder', 's3://lake/day=2', true, 0, 'held: permanent-failure', 'only some of its files'],
+  ])('goes to a person %s, who is told why', async (_, name, succeededBefore, repairs, verdict, why) => {
+    const run = await lateRun([name], { succeededBefore });
+    const outcome = await run.outcome(run.runId);
+    expect([run.repairs(run.runId).length, run.told()]).toEqual([repairs, [verdict]]);
+    expect(reasonOf(outcome, 'input-unknown').message).toContain(why);
+  });
+});
+
 describe('a plan', () => {
   const missing = (name) => ({ error: `[PATH_NOT_FOUND] Path does not exist: ${name}. SQLSTATE: 42K03` });
   const noTable = (name) => ({ error: `[TABLE_OR_VIEW_NOT_FOUND] The table or view ${name} cannot be found.` });
@@ -247,6 +285,8 @@ describe('a plan', () => {
   test.each([
     [`spark.range(1).write.mode("overwrite").parquet("${IN}/out")`, missing(`${IN}/out/p.parquet`), BUG],
     [`spark.range(1).write.mode("overwrite").parquet("${IN}/out")`, missing(FILE), HELD],
+    ['spark.range(1).write.mode("overwrite").parquet("s3://lake/in/out")', missing('s3://lake/in/out'), BUG],
+    ['spark.range(1).write.mode("overwrite").parquet("s3://lake/in/out")', missing('s3a://lake/in/a'), HELD],
     [`spark.sql("INSERT OVERWRITE ${TABLE} SELECT 1")`, noTable(TABLE), BUG],
   ])("tells the run's own output from late input: %s", async (code, load, expected) => {
     const withHandler = graph({ extract: [], load: { after: ['extract'], run_if: 'ALL_DONE' } });
@@ -255,6 +295,7 @@ describe('a plan', () => {
       { writer: 'extract', job: withHandler, behaviours: { extract: FLAKY, load } },
     ]) {
       const { workspace, play } = startPlanner();
+      workspace.inputs.addExternalVolume('prod.raw.in', 's3://lake/in/');
       workspace.addCode({ [`/Workspace/jobs/${writer}`]: notebook(code) });
       const plan = await play(behaviours, job).plan({ repairAfterHandlers: true, settleSeconds: 0 });
       expect(verdictLine(plan).split(' ').slice(0, 2).join(' ')).toBe(expected);

@@ -1,5 +1,5 @@
 import { formatTableName, unquote } from '../../model/delta/table-name.ts';
-import type { Input } from '../../model/input.ts';
+import type { ExternalVolume, Input } from '../../model/input.ts';
 import { MASK, maskSecrets } from '../../text/secrets.ts';
 
 /** What an error says is missing. `name` is for people. */
@@ -8,8 +8,16 @@ export type MissingInput = { name: string } & (
   /** A table with no catalog, and perhaps no schema. */
   | { parts: string[] }
   /** Why no call can look for it, as a phrase. */
-  | { unwatchable: string }
+  | { unwatchable: string; remote?: Remote }
 );
+
+/** An input that others bring, where only compute can look. */
+export interface Remote {
+  store: 'cloud' | 'hive';
+  form?: 'delta';
+  /** It appears in one step, as an object or a table does, and not file by file. */
+  isOnePiece: boolean;
+}
 
 const MAX_MESSAGE = 4000;
 const MAX_NAME = 1000;
@@ -70,8 +78,25 @@ function tableNamed(text: string): MissingInput {
 export function tableIn([catalog = '', schema = '', table = '']: readonly string[]): MissingInput {
   const name = formatTableName({ catalog, schema, table });
   return ['hive_metastore', 'spark_catalog'].includes(catalog)
-    ? { name, unwatchable: 'it is not in Unity Catalog, and only compute can look in the Hive metastore' }
+    ? {
+        name,
+        unwatchable: 'it is not in Unity Catalog, and only compute can look in the Hive metastore',
+        remote: { store: 'hive', isOnePiece: true },
+      }
     : { name, input: { store: 'catalog', name } };
+}
+
+/** Spark's own output is a folder, which is often named `.parquet`, `.orc` or `.avro`. */
+const ONE_FILE = /^\/\/[^/]+\/.*\.(?:csv|tsv|txt|dat|json|jsonl|ndjson|xml|xlsx?|gz|bz2|zst|zip)$/i;
+
+const plainUri = (uri: string) => uri.replace(/^s3[an]:/i, 's3:').replace(/\/+$/, '');
+
+/** A cloud URI as a path in the volume that holds it, if one does. Volumes never overlap. */
+export function inVolume(uri: string, { form }: Remote, volumes: readonly ExternalVolume[]): MissingInput | undefined {
+  const wanted = plainUri(uri);
+  const volume = volumes.find(({ location }) => `${wanted}/`.startsWith(`${plainUri(location)}/`));
+  if (!volume || wanted.split('/').includes('..')) return undefined;
+  return sparkPath(volume.path + wanted.slice(plainUri(volume.location).length), form);
 }
 
 const ON_DRIVER = "it is on the cluster's own disk";
@@ -81,8 +106,10 @@ function sparkPath(text: string, form?: 'delta'): MissingInput {
   const [prefix = '', scheme = 'dbfs'] = /^([a-z][a-z\d+]*):/i.exec(text) ?? [];
   const path = text.slice(prefix.length);
   if (!/^(?:dbfs|file)$/i.test(scheme)) {
-    const unwatchable = 'only compute can look at a cloud URI. A path in an external volume over it can be watched';
-    return { name: text, unwatchable };
+    const unwatchable =
+      'only compute can look at a cloud URI, and no external volume that tuckpoint may read was found over it';
+    const isOnePiece = !/[*?[{]/.test(path) && (form === 'delta' || ONE_FILE.test(path));
+    return { name: text, unwatchable, remote: { store: 'cloud', form, isOnePiece } };
   }
   const isLocal = scheme.toLowerCase() === 'file' || (!prefix && path.startsWith('/Workspace/'));
   const missing = isLocal ? mountedPath(path) : storedAt('dbfs', normalised(path));

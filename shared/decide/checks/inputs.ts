@@ -25,7 +25,8 @@ const subjectOf = ({ name, where }: LateInput) => `${oneLine(name, 1000)}, which
 
 /** A path with no date in it takes each day's delivery in turn, and a run must not load another day's under its own date. */
 function checkDayOfArrival(input: LateInput, facts: Facts): Reason | undefined {
-  if (input.state !== 'arrived' || input.look.input.store === 'catalog' || /\d{4}/.test(input.name)) return undefined;
+  if (input.state !== 'arrived' || input.look.input.store === 'catalog' || /\d{4}/.test(input.look.input.name))
+    return undefined;
   const { changedAt } = input.look.found!;
   if (facts.policy.anyDay || changedAt <= graceEndOf(facts)) return undefined;
   const dayOf = calendarOf(zoneOf(facts)) ?? utcDateOf;
@@ -45,6 +46,11 @@ function describeInput(input: LateInput, facts: Facts): Reason {
       return note('input-not-late', `${subject} is not watched for, as ${input.why}.`);
     case 'unwatchable':
       return note('input-unknown', `${subject} cannot be watched for, as ${input.why}.`);
+    case 'unseen':
+      return note(
+        'input-unknown',
+        `${subject} cannot be watched for, as ${input.why}. The same code has succeeded before, so repairs look for it, within maxRepairs.`,
+      );
     case 'unread': {
       const { message } = input.failure;
       return isWatched(input)

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { tableIn, type MissingInput } from '../../decide/causes/missing-input.ts';
+import { inVolume, tableIn, type MissingInput } from '../../decide/causes/missing-input.ts';
 import { readingOf } from '../../decide/code/task.ts';
 import type { RunWithCode } from '../../decide/facts.ts';
 import { earlierArrivals } from '../../decide/inputs/earlier-arrivals.ts';
@@ -37,11 +37,18 @@ export const inputsEvidence: EvidenceKind<{
     const read = async ({ task, where, missing }: (typeof named)[number]): Promise<LateInput> => {
       const found = await orFailure(watcher.standingOf(task, missing));
       const standing = found instanceof ReadFailed ? ({ state: 'unread', failure: found } as const) : found;
-      return { ...standing, task: task.key, where, name: 'look' in standing ? standing.look.input.name : missing.name };
+      return { ...standing, task: task.key, where, name: nameOf(missing, standing) };
     };
     return { inputs: await pMap(named, read, { concurrency: CONCURRENCY }) };
   },
 };
+
+/** A cloud URI is told together with the path at which it is watched. */
+function nameOf(missing: MissingInput, standing: Standing): string {
+  if (!('look' in standing)) return missing.name;
+  const { name } = standing.look.input;
+  return 'remote' in missing ? `${missing.name} (${name})` : name;
+}
 
 class Watcher {
   readonly #context: GatherContext;
@@ -57,8 +64,8 @@ class Watcher {
   async standingOf(task: TaskProgress, named: MissingInput): Promise<Standing> {
     const { run, recorded, now } = this.#facts;
     const missing = 'parts' in named ? await this.#inFull(task, named) : named;
-    if (!('input' in missing))
-      return { state: 'unwatchable', why: 'unwatchable' in missing ? missing.unwatchable : 'its catalog is not known' };
+    if ('parts' in missing) return { state: 'unwatchable', why: 'its catalog is not known' };
+    if ('unwatchable' in missing) return this.#outOfSight(task, missing);
     const { input } = missing;
     const key = keyOfInput(input);
     const why = earlierArrivals(this.#facts).includes(key)
@@ -81,6 +88,24 @@ class Watcher {
     if (contents.unfinished) return { state: 'unfinished', look, sign: contents.unfinished };
     return contents.hasHistory ? this.#byHistory(task, input, look) : { state: 'arrived', look };
   }
+
+  async #outOfSight(task: TaskProgress, missing: Extract<MissingInput, { unwatchable: string }>): Promise<Standing> {
+    const { name, remote, unwatchable: why } = missing;
+    if (!remote) return { state: 'unwatchable', why };
+    const own = whyOwnOutput(task, { store: remote.store, name }, this.#facts);
+    if (own) return { state: 'not-late', why: own };
+    const path = remote.store === 'cloud' && inVolume(name, remote, await this.#volumes('all'));
+    if (path) return this.standingOf(task, path);
+    if (!remote.isOnePiece)
+      return {
+        state: 'unwatchable',
+        why: `${why}. A repair might come in mid-delivery, and load only some of its files`,
+      };
+    const isWorthTrying = this.#facts.policy.lateInputMinutes > 0 && (await this.#hasSucceeded(task.key));
+    return { state: isWorthTrying ? 'unseen' : 'unwatchable', why };
+  }
+
+  readonly #volumes = memoize((_all: string) => this.#context.reader.storage.externalVolumes());
 
   /** A table is often created and then filled, which the catalog does not show. Only now is a warehouse asked. */
   async #byHistory(task: TaskProgress, { name }: Input, look: Look): Promise<Standing> {
@@ -105,10 +130,14 @@ class Watcher {
     return catalog ? tableIn([catalog.toLowerCase(), ...(parts.length === 1 ? ['default'] : []), ...parts]) : named;
   }
 
+  async #isExpected(key: string): Promise<boolean> {
+    return this.#facts.now < graceEndOf(this.#facts) && this.#hasSucceeded(key);
+  }
+
   /** With other parameters, which a person has just chosen, the task may well look somewhere else. */
-  readonly #isExpected = memoize(async (key: string): Promise<boolean> => {
-    const { now, choices, progress } = this.#facts;
-    if (now >= graceEndOf(this.#facts) || Object.keys(choices.set ?? {}).length > 0) return false;
+  readonly #hasSucceeded = memoize(async (key: string): Promise<boolean> => {
+    const { choices, progress } = this.#facts;
+    if (Object.keys(choices.set ?? {}).length > 0) return false;
     return (await orFailure(hasSucceededBefore(this.#context, progress.task(key)!))) === true;
   });
 }

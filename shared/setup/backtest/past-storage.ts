@@ -11,6 +11,7 @@ export function pastStorage(storage: StorageApi, at: number, later: number[]): S
   const unlessLater = <T extends { modifiedAt?: number }>(found: T | undefined) =>
     found && wasThere(found) ? found : undefined;
   return {
+    externalVolumes: storage.externalVolumes,
     list: async (store, folder) => (await storage.list(store, folder))?.filter(wasThere),
     status: async (store, path) => unlessLater(await storage.status(store, path)),
     table: async (parts) => unlessLater(await storage.table(parts)),
