@@ -4,6 +4,7 @@ import { readJobRun } from '../evidence/load.ts';
 import type { RunEvent } from '../model/events.ts';
 import type { RecordChanges, RunRecord } from '../model/run-record.ts';
 import type { RunRef } from '../model/runs/ids.ts';
+import { requestRefresh } from '../reconcile/announce.ts';
 import { takeLease, triggerReconcile } from '../reconcile/lease.ts';
 import { findWorkspace, type Services } from '../services.ts';
 import { Conflict } from '../util/errors.ts';
@@ -29,6 +30,8 @@ export async function startReconcile(
   if (!lease) throw await whoOvertook(services, run);
   if (event) await services.ledger.addEvent(run, event);
   await services.executions.start({ ...run, lease });
+  // The first pass can wait long for a warehouse, and until then the hold's message would still invite an answer.
+  if (event) await requestRefresh(services, { ...run, lease, outcome: before.outcome });
   return { ...before, status: 'following', outcome: undefined, events: [] };
 }
 

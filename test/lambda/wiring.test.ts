@@ -12,6 +12,7 @@ import { CredentialsRefused, Unavailable } from '../../shared/util/errors.ts';
 import { awsError, deploy } from '../support/lambda-layer.ts';
 import { alarmEvent, notice, sqsEvent } from '../support/notices.ts';
 import { serve } from '../support/scripted-databricks.ts';
+import { signed, SIGNING_SECRET } from '../support/slack-stand-in.ts';
 
 const mocks = [SQSClient, SNSClient, EventBridgeClient, DynamoDBClient, SecretsManagerClient].map((client) =>
   mockClient(client),
@@ -120,4 +121,36 @@ test('a sweep is counted only if it finishes, and refused credentials are counte
     'tuckpoint Sweeps=1 service=Test-Repairs workspace=prod',
     'tuckpoint CredentialsRefused=1 service=Test-Repairs',
   ]);
+});
+
+test('a click costs one secret and one message, and the Slack app gets what its channels do', async () => {
+  const clickQueueUrl = 'http://127.0.0.1:9/000000000000/clicks';
+  const slackChannel = { id: 'C0ONCALL', approvers: [] };
+  deploy(prod(), {
+    slackApp: { teamId: 'T0ACME', botTokenSecretId: 'bot', signingSecretId: 'signing', clickQueueUrl },
+    channels: [
+      { name: 'default', slackChannel, hearsAlarms: true },
+      { name: 'sales', slackChannel },
+    ],
+  });
+  manager.resolves({ SecretString: SIGNING_SECRET });
+  const payload = JSON.stringify({
+    type: 'block_actions',
+    user: { id: 'U0LISTED' },
+    container: {},
+    actions: [{ value: '{}', action_ts: '1.2' }],
+    response_url: 'https://hooks.slack.com/actions/1',
+  });
+  const { handler } = await import('../../functions/lambda/slack.ts');
+  const request = signed(new URLSearchParams({ payload }).toString(), Date.now());
+  expect((await handler(request, context)).statusCode).toBe(200);
+  expect(mocks.flatMap(calls)).toMatchObject([
+    { input: { QueueUrl: clickQueueUrl, MessageBody: expect.stringContaining('"replyPath":"/actions/1"') } },
+    { input: { SecretId: 'signing' } },
+  ]);
+
+  const { destinations, alarmDestinations } = notifyServices();
+  expect(
+    [destinations, alarmDestinations].map((some) => some.map(({ kind, channel }) => `${kind}:${channel}`)),
+  ).toEqual([['slack-app:default', 'slack-app:sales'], ['slack-app:default']]);
 });

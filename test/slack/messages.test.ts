@@ -55,7 +55,7 @@ test('a 429, an `ok: false` and a wrong token bring the update back, and a delet
   const it = await postedHold(ASKS);
   const { slack, secrets, queue, notify } = it;
   await it.operations.approve(it.ref, {});
-  queue.splice(1);
+  const [refresh] = queue;
   slack.faults['chat.update'].push(
     { status: 429, headers: { 'retry-after': '600' } },
     { body: { ok: false, error: 'internal_error' } },
@@ -63,8 +63,8 @@ test('a 429, an `ok: false` and a wrong token bring the update back, and a delet
   const { token } = secrets;
   for (const stored of [token, token, 'xoxb-revoked', `{"token": "${token}"}`]) {
     secrets.token = stored;
-    await it.deliver();
-    expect([queue.length, headings(it.message)]).toEqual([1, ['Held']]);
+    await it.deliver(() => [refresh]);
+    expect([queue.includes(refresh), headings(it.message)]).toEqual([true, ['Held']]);
   }
   expect(notify.postponed[0]).toBe(600);
   const logged = JSON.stringify(it.world.logs);

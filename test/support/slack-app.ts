@@ -68,7 +68,7 @@ async function connect(world, services, queue, { destinations: others = [] } = {
     ...{ slack, channels, secrets, queue, clicks, notify, worker, receive, work, request },
     click: (...what) => request(slack.click(...what)),
     /** Delivers what is queued, one by one in the order that `arrange` gives. What fails stays queued. */
-    async deliver(arrange = (all) => all) {
+    deliver: async (arrange = (all) => all) => {
       for (const one of arrange(queue.splice(0)))
         if ((await world.run(notify.receive([one]))).length > 0) queue.push(one);
     },
