@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { parse } from 'yaml';
 import { connect } from '../../cli/commands/connect.ts';
 import { doctor } from '../../cli/commands/doctor.ts';
-import { chain, graph } from '../../simulator/index.ts';
+import { chain, graph, notebook } from '../../simulator/index.ts';
 import { APPENDS, DATED_BY_START, MERGES } from '../support/fixtures/jobs.ts';
 import { CUSTOMERS, ORDERS } from '../support/fixtures/tables.ts';
 import { test } from '../support/setup.ts';
@@ -73,6 +73,19 @@ describe('connect', () => {
     ]);
     expect(text).toContain('on_failure of load_a and load_b');
     expect((await setup.run(connect, { stack: 'Prod', policy })).text).toContain('nothing to change');
+  });
+
+  test('hooks a retried task whose code shows a write that history decides', async ({ setup, onTestFinished }) => {
+    const { simulator } = setup;
+    await deploy(simulator, onTestFinished);
+    const saves = (mode) => notebook(`spark.range(1).write.mode("${mode}").saveAsTable("${ORDERS}")`);
+    simulator.addCode({ '/jobs/appends': saves('append'), '/jobs/replaces': saves('overwrite') });
+    simulator.addJob(graph({ appends: { max_retries: 1 }, replaces: { max_retries: 1 } }));
+    const hooked = async (readCode) => {
+      const policy = { jobs: [{ match: { name: '*' }, readCode }] };
+      return (await setup.run(connect, { stack: 'Prod', policy, dryRun: true })).json.jobs[0].tasks;
+    };
+    expect([await hooked(true), await hooked(false)]).toEqual([['appends'], []]);
   });
 
   test('edits no job that code manages or that is full', async ({ setup, onTestFinished }) => {

@@ -10,12 +10,12 @@ import {
   managerOf,
   MAX_HOOKS_OF_AN_EVENT,
   missingEvents,
-  tasksToHook,
   withHook,
   withTaskHooks,
   type HookEvent,
   type Manager,
 } from './hooks.ts';
+import { tasksToHook } from './task-hooks.ts';
 
 export interface JobConnection {
   id: string;
@@ -44,15 +44,15 @@ export interface Connection {
 export const changesAnything = ({ destination, jobs }: Connection): boolean =>
   destination.action !== 'none' || jobs.some(({ action }) => action === 'add');
 
-function planJob(
+async function planJob(
   context: SetupContext,
   job: Job,
   destinationId: string | undefined,
   snippetsOnly: boolean,
-): Omit<JobConnection, 'alerts'> {
+): Promise<Omit<JobConnection, 'alerts'>> {
   const ids = destinationId ? [destinationId] : [];
   const events = missingEvents(job, ids);
-  const tasks = tasksToHook(job, policyFor(context, job), ids).map(({ key }) => key);
+  const tasks = (await tasksToHook(context, job, ids)).map(({ key }) => key);
   const heading = {
     id: job.id,
     name: job.name,
@@ -89,8 +89,8 @@ export async function planConnection(
   const found = ours.find(({ id }) => jobs.some((job) => job.destinationIds.includes(id))) ?? ours[0];
   return {
     destination: { action: !found ? 'create' : found.name === name ? 'none' : 'update', name, id: found?.id },
-    jobs: jobs.map((job) => ({
-      ...planJob(context, job, found?.id, snippetsOnly),
+    jobs: await mapWithProgress(context, 'Reading jobs', jobs, async (job) => ({
+      ...(await planJob(context, job, found?.id, snippetsOnly)),
       ...reviewAlerts(job, policyFor(context, job), destinations),
     })),
   };
@@ -114,7 +114,7 @@ export async function applyConnection(
     try {
       // There is no conditional update, so the job is read again to leave the least time for another's edit to be lost.
       const job = await databricks.jobs.getJob(planned.id);
-      const fresh = planJob(context, job, id, false);
+      const fresh = await planJob(context, job, id, false);
       const tasks = job.tasks.filter(({ key }) => fresh.tasks.includes(key));
       const settings = { ...withHook(job, fresh.events, id), ...withTaskHooks(tasks, id) };
       if (fresh.action === 'add') await change(context, 'update the job', () => admin.updateJob(job.id, settings));

@@ -1,7 +1,5 @@
 import { isRecord } from '../../model/runs/parameters.ts';
-import { mayBeRetried } from '../../model/runs/retries.ts';
 import type { Job, RawSettings, TaskDefinition } from '../../model/runs/run.ts';
-import type { JobPolicy } from '../../policy/resolve.ts';
 
 const EVENTS = ['on_failure', 'on_success'] as const;
 export type HookEvent = (typeof EVENTS)[number];
@@ -27,19 +25,6 @@ export function withHook(job: Hooked, events: readonly HookEvent[], id: string):
   const added = events.map((event) => [event, [...hooksOn(job, event), { id }]]);
   return { webhook_notifications: { ...hooksOf(job), ...Object.fromEntries(added) } };
 }
-
-/**
- * A retry that succeeds sends the job no event, though it may have written rows twice. So each task that may be retried,
- * and has tables to check, needs an `on_failure` of its own. One that has no room for it is left to the sweep.
- */
-export const tasksToHook = (job: Job, policy: JobPolicy, destinationIds: readonly string[]): TaskDefinition[] =>
-  job.tasks.filter(
-    (task) =>
-      mayBeRetried(task.settings) &&
-      policy.declarationOf(task.key).writes?.length &&
-      missingEvents(task, destinationIds).includes('on_failure') &&
-      hooksOn(task, 'on_failure').length < MAX_HOOKS_OF_AN_EVENT,
-  );
 
 /** An update merges tasks by key, and replaces each one that it is given whole. */
 export const withTaskHooks = (tasks: readonly TaskDefinition[], id: string): RawSettings =>

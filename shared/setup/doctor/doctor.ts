@@ -6,8 +6,9 @@ import { orFailure, ReadFailed, TuckpointError } from '../../util/errors.ts';
 import type { JobSelector } from '../../workflow/launch/named-job.ts';
 import { surveyCode } from '../check/survey.ts';
 import { destinationName, destinationsOf, type StackEndpoint, type StackWebhook } from '../connect/destination.ts';
-import { missingEvents, tasksToHook } from '../connect/hooks.ts';
-import { policyFor, type SetupContext } from '../context.ts';
+import { missingEvents } from '../connect/hooks.ts';
+import { tasksToHook } from '../connect/task-hooks.ts';
+import { mapWithProgress, policyFor, type SetupContext } from '../context.ts';
 import { describeJob, findJobs, listJobs, managedAmong, readJobs } from '../jobs.ts';
 import { surveyWrites } from '../survey.ts';
 import { checkDeclaredTables, checkNotebooks, checkPermissions, checkQueryHistory, checkWarehouse } from './access.ts';
@@ -119,8 +120,9 @@ async function checkWebhooks(
     const events = missingEvents(job, ids);
     if (events.length > 0) lacks(job, list(events));
   }
-  for (const job of jobs) {
-    const keys = list(tasksToHook(job, policyFor(context, job), ids).map(({ key }) => key));
+  const unhooked = await mapWithProgress(context, 'Reading jobs', jobs, (job) => tasksToHook(context, job, ids));
+  for (const [index, job] of jobs.entries()) {
+    const keys = list(unhooked[index]!.map(({ key }) => key));
     if (keys) lacks(job, `on_failure on ${keys}, so rows that a retry writes twice are found only by the next sweep`);
   }
   const names = list(ours.map(({ name }) => `"${name}"`));
