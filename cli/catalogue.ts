@@ -28,6 +28,15 @@ const SERVING = [
   numberFlag('--port <n>', 'the port for the console to listen on (default: any free one)', 65_535),
   new Option('--no-open', "only print the console's address"),
 ];
+const RUNS: Entry['argument'] = ['[run...]', "each a run's id, or the URL of its page"];
+const MANY_HOLDS = [
+  flags.job,
+  flags.cause,
+  new Option('--dry-run', 'only preview the answer to many holds'),
+  flags.yes,
+];
+const MANY =
+  '\nWith several runs, --job or --cause, it previews and asks first. A run with a further reason stays held.';
 const PLACE = [profile, stack, workspace, local];
 const COMMON = [...PLACE, flags.editProfile, policy, json, timeout];
 const WITHOUT_STACK = [profile, workspace, policy, json];
@@ -166,9 +175,10 @@ const REPAIRING: Group['commands'] = {
     load: async () => (await import('./commands/repair.ts')).repair,
   },
   approve: {
-    description: 'Let a held run be repaired, and follow it to its end.',
-    argument: RUN,
+    description: `Let held runs be repaired, and follow them to their end.${MANY}`,
+    argument: RUNS,
     options: [
+      ...MANY_HOLDS,
       flags.hold,
       flags.note,
       new Option('--rollback', 'first undo the partial writes, as the hold describes'),
@@ -177,7 +187,11 @@ const REPAIRING: Group['commands'] = {
       ...COMMON,
       ...flags.choices,
     ],
-    examples: ["812345678901234 --note 'The load is a keyed upsert'", '812345678901234 --stack Tuckpoint --rollback'],
+    examples: [
+      "812345678901234 --note 'The load is a keyed upsert'",
+      '812345678901234 --stack Tuckpoint --rollback',
+      '--stack Tuckpoint --cause permission',
+    ],
     load: async () => (await import('./commands/approve.ts')).approve,
   },
   'catch-up': {
@@ -211,10 +225,10 @@ const REPAIRING: Group['commands'] = {
     load: async () => (await import('./commands/rollback.ts')).rollback,
   },
   reject: {
-    description: 'End a hold without repairing the run.',
-    argument: RUN,
-    options: [flags.hold, flags.note, ...COMMON],
-    examples: ["812345678901234 --note 'Backfilled instead'"],
+    description: `End holds without repairing their runs.${MANY}`,
+    argument: RUNS,
+    options: [...MANY_HOLDS, flags.hold, flags.note, ...COMMON],
+    examples: ["812345678901234 --note 'Backfilled instead'", '--stack Tuckpoint --job sales-nightly --dry-run'],
     load: async () => (await import('./commands/reject.ts')).reject,
   },
 };
@@ -222,7 +236,7 @@ const REPAIRING: Group['commands'] = {
 const OPERATING: Group['commands'] = {
   status: {
     description: 'List what waits for a person: holds, pauses, outages and a late sweep.',
-    options: [flags.job, ...COMMON],
+    options: [flags.job, new Option('--all', 'list every hold, and group none by cause'), ...COMMON],
     examples: ['--stack Tuckpoint', '--stack Tuckpoint --workspace prod --job 123 --json'],
     load: async () => (await import('./commands/status.ts')).status,
   },
