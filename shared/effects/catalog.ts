@@ -1,7 +1,9 @@
 import { formatTableName, quote } from '../model/delta/table-name.ts';
 import { isKnown, knownEnd, mayEqual } from './holes.ts';
-import { mayOverlap, path, type Target } from './targets.ts';
+import { isInCloud, isMounted, mayBeMountedTable, mayBeSameMounted, type Mounts } from './mounts.ts';
+import { mayOverlap, path, table, type Target } from './targets.ts';
 import { orUnreadable, Unreadable, type CatalogTable, type Workspace } from './task-code.ts';
+import { sourcesOf } from './views.ts';
 
 // What Unity Catalog says of a table, and the code does not.
 
@@ -9,10 +11,10 @@ import { orUnreadable, Unreadable, type CatalogTable, type Workspace } from './t
 export function nameOf({ kind, name }: Target, workspace?: Workspace): string | undefined {
   if (!isKnown(name)) return undefined;
   if (kind === 'path') return `delta.${quote(name)}`;
-  const [table = '', schema = 'default', named, ...more] = name.split('.').reverse();
+  const [own = '', schema = 'default', named, ...more] = name.split('.').reverse();
   const catalog = named ?? (workspace && orUnreadable(() => workspace.defaultCatalog()));
-  if (!catalog || catalog instanceof Unreadable || !table || !schema || more.length > 0) return undefined;
-  return formatTableName({ catalog: catalog.toLowerCase(), schema, table });
+  if (!catalog || catalog instanceof Unreadable || !own || !schema || more.length > 0) return undefined;
+  return formatTableName({ catalog: catalog.toLowerCase(), schema, table: own });
 }
 
 /** `undefined` where the catalog has no such table, or there is nothing to ask it. */
@@ -23,18 +25,26 @@ export function describeTable(target: Target, workspace: Workspace): CatalogTabl
   return name.startsWith('hive_metastore.') ? undefined : orUnreadable(() => workspace.table?.(name));
 }
 
-const CLOUD = /^(s3|abfss|wasbs|gs|r2):/;
-
 /** A root that is not known may be any storage. */
-const mayBeInCloud = ({ kind, name }: Target) =>
-  kind === 'path' && (CLOUD.test(name) || (!/^\w+:/.test(name) && knownEnd(name) !== ''));
+const mayBeInCloud = (files: Target) =>
+  isInCloud(files) || isMounted(files) || (!/^\w+:/.test(files.name) && knownEnd(files.name) !== '');
 
-/** Whether one of the two is a table, and the other a path among its files. It is `maybe` if the catalog does not say. */
-export function sharesFiles(a: Target, b: Target, workspace: Workspace): boolean | 'maybe' {
-  const [table, files] = a.kind === 'table' ? [a, b] : [b, a];
-  const described = mayBeInCloud(files) ? describeTable(table, workspace) : undefined;
+/** Whether what is read and what is written are the same files under two names. It is `maybe` if nothing says. */
+export function sharesFiles(read: Target, written: Target, workspace: Workspace, mounts: Mounts): boolean | 'maybe' {
+  if (read.kind === written.kind) return mayBeSameMounted(read, written, mounts) && 'maybe';
+  if (!mayBeInCloud(read.kind === 'path' ? read : written)) return false;
+  if (read.kind === 'path') return isFilesOf(written, read, workspace, mounts);
+  const name = workspace.viewSources && nameOf(read, workspace)?.replaceAll('`', '');
+  const behind = name ? sourcesOf([name], workspace).names.slice(1) : [];
+  const answers = [read, ...behind.map((one) => table([one]))].map((one) => isFilesOf(one, written, workspace, mounts));
+  return answers.includes(true) || (answers.includes('maybe') && 'maybe');
+}
+
+function isFilesOf(named: Target, files: Target, workspace: Workspace, mounts: Mounts): boolean | 'maybe' {
+  const described = describeTable(named, workspace);
   if (described instanceof Unreadable) return 'maybe';
-  if (!described?.location) return false;
+  if (!described?.location) return mayBeMountedTable(named, files) && 'maybe';
   const location = path(described.location);
-  return CLOUD.test(files.name) ? mayOverlap(location, files) : mayEqual(location.name, files.name);
+  if (isMounted(files)) return mayBeSameMounted(location, files, mounts) && 'maybe';
+  return isInCloud(files) ? mayOverlap(location, files) : mayEqual(location.name, files.name);
 }

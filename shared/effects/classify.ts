@@ -2,7 +2,7 @@ import { nameOf, sharesFiles } from './catalog.ts';
 import type { Effect, Operation } from './effect.ts';
 import { replacesFallback, replacesFirstLoad } from './first-loads.ts';
 import { FRESH, isKnown, taintIn } from './holes.ts';
-import { changesListing } from './listings.ts';
+import { changesListing, isListed } from './listings.ts';
 import { isSameLine, locationOf, type RecordedWrite, type Recorder, type Site } from './recorder.ts';
 import { contains, mayOverlap, type Target } from './targets.ts';
 import type { Workspace } from './task-code.ts';
@@ -48,9 +48,15 @@ export function effectsOf(recorder: Recorder, workspace: Workspace): Effect[] {
   return [...new Map(effects.map((effect) => [key(effect), effect])).values()].map(placed);
 }
 
+/** What the task reads or lists. */
+export const inputsOf = ({ reads, listings }: Recorder): Target[] => [
+  ...reads.map(({ target }) => target),
+  ...listings.map(({ folder }) => folder),
+];
+
 function effectOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace) {
   const { target, operation, site } = write;
-  if (recorder.temporaries.covers(write)) return undefined;
+  if (!isRandomPick(write, recorder) && recorder.temporaries.covers(write, () => inputsOf(recorder))) return undefined;
   const readsDirectly =
     operation !== 'ddl' || write.setsProperties
       ? isReadFirst(write, recorder)
@@ -72,14 +78,24 @@ function effectOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace
     ...(removes && { removes }),
   } as const;
 
-  if (taintIn(target.name) & FRESH && operation !== 'delete' && operation !== 'ddl')
-    return { ...common, kind: 'outside', does: `${actionOf(write)} under a name that is made afresh` } as const;
+  if (taintIn(target.name) & FRESH && (operation !== 'delete' || write.keepsTable) && operation !== 'ddl') {
+    const left = recorder.temporaries.isRemoved(write)
+      ? ', which a failed attempt leaves where others may read it'
+      : '';
+    return { ...common, kind: 'outside', does: `${actionOf(write)} under a name that is made afresh${left}` } as const;
+  }
   if (!doubt) return { ...common, kind: 'repeatable', does: actionOf(write) } as const;
   if (!target.delta) return { ...common, kind: 'outside', does: doubt } as const;
   return table
     ? ({ ...common, kind: 'delta-write', does: doubt } as const)
     : ({ ...common, kind: 'unknown', does: `${doubt}, whose name cannot be worked out` } as const);
 }
+
+/** An entry that is drawn from a listing has a name that differs in each attempt, and yet is no temporary. */
+const isRandomPick = ({ target, operation }: RecordedWrite, { listings, writes }: Recorder) =>
+  operation === 'delete' &&
+  listings.some(({ folder, isPickedFrom }) => isPickedFrom && isListed(target, folder)) &&
+  !writes.some((one) => one.operation !== 'delete' && contains(target, one.target));
 
 function isReadFirst(write: RecordedWrite, { reads, listings, writes }: Recorder): boolean {
   const { target, readsBefore } = write;
@@ -114,10 +130,12 @@ function doubtOfViews(write: RecordedWrite, { reads, writes }: Recorder, workspa
   return answer ? `${actionOf(write)} that it also reads through a view` : undefined;
 }
 
-function doubtOfLocations(write: RecordedWrite, { reads }: Recorder, workspace: Workspace): string | undefined {
+function doubtOfLocations(write: RecordedWrite, { reads, mounts }: Recorder, workspace: Workspace): string | undefined {
   const { target, operation, readsBefore } = write;
   if (operation === 'ddl' || operation === 'create') return undefined;
-  const answers = new Set(reads.slice(0, readsBefore).map((read) => sharesFiles(read.target, target, workspace)));
+  const answers = new Set(
+    reads.slice(0, readsBefore).map((read) => sharesFiles(read.target, target, workspace, mounts)),
+  );
   if (answers.has(true)) return `${actionOf(write)} that it also reads, once by name and once by path`;
   return answers.has('maybe') ? `${actionOf(write)} after reading what may be the same files` : undefined;
 }

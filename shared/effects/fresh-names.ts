@@ -20,6 +20,9 @@ export function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
 export function copiedTo(recorder: Recorder, from: Target, to: Target): Target {
   if (recorder.hasCleared(to)) return to;
   const name = posix.basename(to.name);
-  const keepsName = isKnown(name) && !posix.extname(name) && taintIn(posix.basename(from.name)) & FRESH;
+  const own = posix.basename(from.name);
+  // A pattern may match any entry of its folder.
+  const taint = isKnown(own) ? 0 : taintIn(own) | taintOfEntries(recorder, { ...from, name: posix.dirname(from.name) });
+  const keepsName = isKnown(name) && !posix.extname(name) && taint & FRESH;
   return keepsName || taintOfEntries(recorder, from) ? { ...to, name: `${to.name}/${hole(RANDOM)}` } : to;
 }

@@ -14,19 +14,21 @@ export const RANDOM = 4;
 export const METRIC = 8;
 /** What a query, a service or a listing gave. A rerun is meant to go by that, but it is no lasting name. */
 export const FOUND = 16;
+/** How far a loop over a listing has got. */
+export const PLACE = 32;
 /** Another value in every attempt. */
 export const FRESH = CLOCK | RANDOM;
-const ALL_TAINTS = CLOCK | DAY | RANDOM | METRIC | FOUND;
+const ALL_TAINTS = CLOCK | DAY | RANDOM | METRIC | FOUND | PLACE;
 
 /** The part of a taint that comes from the time or the attempt. */
-export const ofAttempt = (taint: Taint): Taint => taint & ~FOUND;
+export const ofAttempt = (taint: Taint): Taint => taint & ~(FOUND | PLACE);
 
 const [MARK, DIGIT, BASE] = [0xe000, 0xe100, 4096];
-export const HOLES = /[\ue000-\ue01f][\ue100-\uf0ff]{3}/g;
+export const HOLES = /[\ue000-\ue03f][\ue100-\uf0ff]{3}/g;
 const ANY_HOLE = new RegExp(HOLES.source);
 const NEXT_HOLE = new RegExp(HOLES);
 const LAST_HOLES = new RegExp(`(?:${HOLES.source})+$`);
-const NUMBERED = /([\ue000-\ue01f])[\ue100-\uf0ff]{3}/g;
+const NUMBERED = /([\ue000-\ue03f])[\ue100-\uf0ff]{3}/g;
 let serial = 0;
 
 export function hole(taint: Taint = 0): string {

@@ -9,6 +9,14 @@ export interface Listing {
   folder: Target;
   /** How many of `Recorder.writes` came before it. */
   writesBefore: number;
+  /** The task tells some of its entries from the others by their position or their rank. */
+  isPickedFrom?: boolean;
+}
+
+/** A loop over items that are not known. */
+export interface Loop {
+  /** It goes through a whole listing, and treats each entry alike wherever that comes. */
+  takesAll: boolean;
 }
 
 /** Listing is also how `dbutils` is asked whether a path is there, so the folder itself counts. */
@@ -21,12 +29,13 @@ export function changesListing(
   listings: readonly Listing[],
   writes: readonly RecordedWrite[],
 ): boolean {
-  const { target, operation, isConditional, isInLoop, listingsBefore } = write;
-  return listings.slice(0, listingsBefore).some(({ folder, writesBefore }) => {
+  const { target, operation, isConditional, loop, listingsBefore } = write;
+  return listings.slice(0, listingsBefore).some(({ folder, writesBefore, isPickedFrom }) => {
     if (!isListed(target, folder)) return false;
     const isNamed = isKnown(target.name.slice(sharedStart(folder.name, target.name)));
     // To delete each entry is the same twice, and to delete the first is not.
-    if (operation === 'delete' ? !isNamed && !isInLoop : !isNamed || isConditional) return true;
+    const takesSome = isNamed ? isPickedFrom && isConditional : isPickedFrom || !loop?.takesAll;
+    if (operation === 'delete' ? takesSome : !isNamed || isConditional) return true;
     const isOtherWork = (one: RecordedWrite) =>
       one.operation !== 'ddl' && one.operation !== 'delete' && !isListed(one.target, folder);
     return writes.slice(writesBefore).some(isOtherWork);

@@ -6,7 +6,9 @@ import { mayOverlap, table } from './targets.ts';
 // To set a secret, a tag or a comment, or to make a schema or a column, is the same twice. But a task that first looks
 // at one may be keeping its progress there, and a rerun then skips what the attempt never finished.
 
-export type Metadata = 'secret' | 'tag' | 'comment' | 'catalog' | 'schema' | 'columns';
+type InMlflow = 'record of an MLflow run' | 'tag of an experiment' | 'tag of a model';
+
+export type Metadata = 'secret' | 'tag' | 'comment' | 'catalog' | 'schema' | 'columns' | InMlflow;
 
 interface LookUp {
   kind: Metadata;
@@ -24,23 +26,27 @@ interface Change {
   guardsWork?: boolean;
 }
 
-/** A task that renews its credential reads the old one first, and keeps no progress in it. */
-const CREDENTIAL = /(auth|access|refresh|bearer|api|session)[-_.]?(token|key)|password|credential/i;
-
 const EXISTENCE: readonly Metadata[] = ['catalog', 'schema', 'columns'];
 
 const mayBeSame = (kind: Metadata, a: string, b: string) =>
   kind === 'secret' ? mayEqual(a, b) : mayOverlap(table([a]), table([b]));
 
+const inBoth = <T>(a: readonly T[], b: readonly T[]) => a.filter((one) => b.includes(one));
+
 export class MetadataUse {
   readonly #lookUps = new Map<string, LookUp>();
   readonly #changes: Change[] = [];
-  /** Those made on every path to here. */
+  /** Those made on every path to here, and those made on some. */
   readonly #made: Slot<readonly Change[]>;
+  readonly #mayBeMade: Slot<readonly Change[]>;
+  /** The branches that every path to here has taken, of those that an answer may have chosen. */
+  readonly #chosen: Slot<readonly object[]>;
 
   constructor(flow: Flow) {
-    this.#made = new Slot<readonly Change[]>(flow, [], (a, b) => a.filter((one) => b.includes(one)));
-    this.#made.isState = false;
+    this.#made = new Slot<readonly Change[]>(flow, [], inBoth);
+    this.#mayBeMade = new Slot<readonly Change[]>(flow, [], (a, b) => [...new Set([...a, ...b])]);
+    this.#chosen = new Slot<readonly object[]>(flow, [], inBoth);
+    for (const slot of [this.#made, this.#mayBeMade, this.#chosen]) slot.isState = false;
   }
 
   /** An answer can be used in ways that leave no trace. Only a description is often asked for just to be shown. */
@@ -55,17 +61,27 @@ export class MetadataUse {
   }
 
   change(kind: Metadata, site: Site, name = hole()): void {
-    if (kind === 'secret' && CREDENTIAL.test(name)) return;
     const lookUps = [...this.#lookUps.values()].filter((one) => one.kind === kind && mayBeSame(kind, one.name, name));
     if (lookUps.length === 0) return;
     const change = { kind, site, lookUps };
     this.#changes.push(change);
-    this.#made.set([...this.#made.value, change]);
+    for (const slot of [this.#made, this.#mayBeMade]) slot.set([...slot.value, change]);
+  }
+
+  /** Whether a later branch may depend on what was there before the task made it. */
+  get hasMade(): boolean {
+    return this.#mayBeMade.value.length > 0;
+  }
+
+  /** The present branch may have been chosen by an answer. */
+  noteChoice(): void {
+    this.#chosen.set([...this.#chosen.value, {}]);
   }
 
   /** The task makes a write that another path would skip. */
   noteConditionalWrite(): void {
-    for (const change of this.#made.value) change.guardsWork = true;
+    const { value: changes } = this.#chosen.value.length > 0 ? this.#mayBeMade : this.#made;
+    for (const change of changes) change.guardsWork = true;
   }
 
   /** The changes after which a rerun may do other work. */

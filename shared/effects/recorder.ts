@@ -1,8 +1,8 @@
 import type { Effect, Location, Operation, Progress } from './effect.ts';
 import { Slot, type Flow } from './flow.ts';
-import { CLOCK, DAY, FOUND, FRESH, METRIC, taintIn, type Taint } from './holes.ts';
+import { CLOCK, DAY, FOUND, FRESH, METRIC, PLACE, taintIn, type Taint } from './holes.ts';
 import type { Budget } from './limits.ts';
-import type { Listing } from './listings.ts';
+import type { Listing, Loop } from './listings.ts';
 import { MetadataUse, type Metadata } from './metadata.ts';
 import { RerunErrors, type ErrorType } from './rerun-errors.ts';
 import { taintOfRows, type Rows } from './rows.ts';
@@ -32,6 +32,8 @@ export interface Write {
   change?: string;
   /** An overwrite that the compute's settings may limit to the partitions that it has rows for. */
   mayKeepRows?: boolean;
+  /** A delete that takes a table's rows, and leaves the table. */
+  keepsTable?: boolean;
   /** It fills a folder with part files, whose names Spark makes afresh. */
   makesParts?: boolean;
   progress?: Progress;
@@ -61,8 +63,8 @@ export interface RecordedWrite extends Write {
   listingsBefore: number;
   /** It is on one of several paths. */
   isConditional: boolean;
-  /** It is in a loop over items that are not known. */
-  isInLoop: boolean;
+  /** The innermost one that it is in. */
+  loop?: Loop;
   /** An error of its own may be handled. */
   mayBeCaught: boolean;
 }
@@ -118,8 +120,9 @@ export class Recorder {
   })[] = [];
   readonly metadata: MetadataUse;
   readonly rerunErrors = new RerunErrors();
-  /** How many loops over items that are not known it is in. */
-  loops = 0;
+  /** Those that it is in, outermost first. */
+  readonly loops: Loop[] = [];
+  readonly mounts = new Map<string, string>();
   readonly temporaries: Temporaries;
   clock?: Site;
   timeOfDay?: Site;
@@ -211,9 +214,11 @@ export class Recorder {
   }
 
   /** It has asked what is in a folder. */
-  list(folder: Target): void {
-    if (this.hasCleared(folder) || this.listings.some((one) => one.folder.name === folder.name)) return;
-    if (this.#step(taintIn(folder.name))) this.listings.push({ folder, writesBefore: this.writes.length });
+  list(folder: Target): Listing {
+    const earlier = this.listings.find((one) => one.folder.name === folder.name);
+    const listing = earlier ?? { folder, writesBefore: this.writes.length };
+    if (!earlier && !this.hasCleared(folder) && this.#step(taintIn(folder.name))) this.listings.push(listing);
+    return listing;
   }
 
   /** It makes a folder, which is no effect unless the task takes it as a sign that its work is done. */
@@ -278,6 +283,7 @@ export class Recorder {
   dependsOn(taint: Taint): void {
     if (taint & (CLOCK | DAY) && this.#flow.alive) this.clock ??= this.site;
     if (taint & CLOCK && this.#flow.alive) this.timeOfDay ??= this.site;
+    if (taint & PLACE) for (const loop of this.loops) loop.takesAll = false;
     if (taint & FOUND) this.metadata.use();
     if (taint & METRIC) this.#measured = this.writes.filter(findsLessToDo);
   }
@@ -319,7 +325,7 @@ export class Recorder {
       followsFreshPick: this.picksAfresh,
       listingsBefore: this.listings.length,
       isConditional: this.#flow.otherPaths > 0,
-      isInLoop: this.loops > 0,
+      loop: this.loops.at(-1),
       mayBeCaught: this.#flow.mayCatch,
     };
   }

@@ -1,8 +1,8 @@
-import { hole } from '../holes.ts';
+import { FOUND, hole } from '../holes.ts';
 import type { Metadata } from '../metadata.ts';
 import type { Call } from '../python/call.ts';
 import type { Interpreter } from '../python/interpreter.ts';
-import { found, type Value } from '../python/values.ts';
+import { Data, found, type Value } from '../python/values.ts';
 import { takingAny, type Model } from './library.ts';
 
 /** The answer to a question about a comment, a schema or a table's columns. */
@@ -15,7 +15,12 @@ type NameOf = (call: Call) => string | undefined;
 
 /** A call that does what `model` does, and gets this metadata. Without `nameOf`, it may be that of anything. */
 export const getting = (kind: Metadata, model: Model, nameOf?: NameOf): Model =>
-  takingAny((call) => (lookUp(call.py, kind, nameOf?.(call)), call.py.apply(model, call)));
+  takingAny((call) => {
+    lookUp(call.py, kind, nameOf?.(call));
+    const answer = call.py.apply(model, call);
+    if (answer instanceof Data && kind !== 'secret') answer.taint |= FOUND;
+    return answer;
+  });
 
 /** As `getting`, for a call that changes it. */
 export const changing = (kind: Metadata, model: Model, nameOf?: NameOf): Model =>

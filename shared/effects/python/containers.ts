@@ -1,5 +1,6 @@
 import { Slot } from '../flow.ts';
 import { isKnown, mayEqual } from '../holes.ts';
+import { pickFrom } from './entries.ts';
 import type { Interpreter } from './interpreter.ts';
 import { Data, derive, distinct, join, PyObject, type Items, type Value } from './values.ts';
 
@@ -61,7 +62,8 @@ export class Sequence extends PyObject {
   constructor(py: Interpreter, type: Sequence['type'], items: Items) {
     super();
     this.type = type;
-    this.slot = new Slot(py.flow, type === 'set' ? { ...items, known: [...new Set(items.known)] } : items, joinItems);
+    const mayRepeat = type === 'set' && items.known.length > 1;
+    this.slot = new Slot(py.flow, mayRepeat ? { ...items, known: [...new Set(items.known)] } : items, joinItems);
   }
 
   override parts(): readonly Value[] {
@@ -84,6 +86,7 @@ export class Sequence extends PyObject {
   override item(py: Interpreter, key: Value): Value {
     const items = this.slot.value;
     const { known, rest } = items;
+    pickFrom(items);
     if (key instanceof Slice) {
       const part = rest === undefined ? key.of(known) : undefined;
       return new Sequence(py, this.type, part ? { known: part } : unordered(items));

@@ -1,10 +1,11 @@
-import { generalise, isKnown } from '../holes.ts';
+import { generalise, isKnown, PLACE } from '../holes.ts';
 import type { Libraries, Model } from '../libraries/library.ts';
 import type { Context } from '../session.ts';
 import type { FunctionDefinition } from './ast.ts';
 import { Call, type Arguments } from './call.ts';
 import { Instance, type PyClass } from './classes.ts';
 import { joinItems, Sequence, valuesIn } from './containers.ts';
+import { handOver } from './entries.ts';
 import { External, Native } from './external.ts';
 import { Generator } from './functions.ts';
 import type { Modules } from './imports.ts';
@@ -17,6 +18,7 @@ import {
   derive,
   join,
   MAX_OPTIONS,
+  mayBeAnswer,
   objectsIn,
   OneOf,
   PyObject,
@@ -94,7 +96,12 @@ export class Interpreter implements Context {
     const truth = truthOf(test);
     if (truth !== undefined) return [truth ? ifTrue() : ifFalse()];
     this.dependsOn(test);
+    // Whether a list is still empty can tell a loop's first pass from the others.
+    if (test instanceof Sequence) this.recorder.dependsOn(PLACE);
+    const { metadata } = this.recorder;
+    const isAnswer = metadata.hasMade && mayBeAnswer(test);
     const taking = (taken: boolean, run: () => T) => () => {
+      if (isAnswer) metadata.noteChoice();
       if (test instanceof PyObject) test.assume?.(taken);
       return run();
     };
@@ -135,6 +142,7 @@ export class Interpreter implements Context {
         ),
       );
     }
+    handOver(call);
     const result = model(call);
     if (result instanceof PyObject && !['list', 'tuple', 'set', 'dict'].includes(result.type)) this.flow.mayRaise();
     return result;

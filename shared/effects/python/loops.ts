@@ -1,8 +1,20 @@
-import { Sequence, tuple, valuesIn } from './containers.ts';
+import { isExact, Sequence, tuple, valuesIn } from './containers.ts';
+import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
 import { Outlines } from './outlines.ts';
-import { derive, distinct, join, MAX_OPTIONS, OneOf, PyObject, widen, type Value } from './values.ts';
+import {
+  derive,
+  distinct,
+  join,
+  MAX_OPTIONS,
+  mayBeAnswer,
+  OneOf,
+  optionsOf,
+  PyObject,
+  widen,
+  type Value,
+} from './values.ts';
 
 /** A loop whose state still changes after this many passes is unknown. */
 const MAX_PASSES = 8;
@@ -80,7 +92,8 @@ function anyOf(py: Interpreter, values: readonly Value[]): Value {
 
 export function each(py: Interpreter, iterable: Value, body: (element: Value) => void): void {
   if (iterable instanceof Generator) return iterable.run(py.inThisFrame(body));
-  const { known, rest } = py.items(iterable);
+  const items = py.items(iterable);
+  const { known, rest } = items;
   const cost = () => py.budget.spent('steps') + py.budget.spent('reads and writes') * STEPS_PER_EFFECT;
   const limit = cost() + MAX_LOOP_COST;
   let done = 0;
@@ -97,7 +110,17 @@ export function each(py: Interpreter, iterable: Value, body: (element: Value) =>
   };
   if (!py.flow.alive || left().length === 0) return;
   // Each pass has another element, so what one pass has emptied is not what the next one fills.
-  py.recorder.loops += 1;
-  repeat(py, () => py.maybe(() => py.either([anyOf(py, left())], (one) => (body(distinct(one)), null))));
-  py.recorder.loops -= 1;
+  const isAnswer = () =>
+    py.recorder.metadata.hasMade && left().some((one) => mayBeAnswer(one) || optionsOf(one).some(isExact));
+  const pass = () =>
+    py.maybe(() => {
+      if (isAnswer()) py.recorder.metadata.noteChoice();
+      py.either([anyOf(py, left())], (one) => (body(distinct(one)), null));
+    });
+  const listing = listingOf(items);
+  const loop = { takesAll: listing !== undefined };
+  py.recorder.loops.push(loop);
+  if (listing) overListing(py, loop, listing, (run) => repeat(py, () => run(pass)));
+  else repeat(py, pass);
+  py.recorder.loops.pop();
 }

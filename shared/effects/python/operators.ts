@@ -1,4 +1,4 @@
-import { another, CLOCK, DAY, hole, isKnown, knownParts, mayEqual, RANDOM } from '../holes.ts';
+import { another, CLOCK, DAY, FOUND, hole, isKnown, knownParts, mayEqual, PLACE, RANDOM } from '../holes.ts';
 import { comparable, concat, Dict, isExact, Sequence, Slice, unordered } from './containers.ts';
 import { percentFormat } from './format.ts';
 import type { Interpreter } from './interpreter.ts';
@@ -6,6 +6,7 @@ import {
   Data,
   derive,
   MAX_OPTIONS,
+  mayBeAnswer,
   optionsOf,
   plain,
   PyObject,
@@ -48,8 +49,11 @@ function onOne(py: Interpreter, operator: string, a: Value, b: Value): Value {
   }
   if (operator in NEGATED) return not(onOne(py, NEGATED[operator]!, a, b));
   if (operator === '==') return equal(a, b) ?? plain(a, b);
-  if (operator === 'is') return same(a, b) ?? new Data();
-  if (operator === 'in') return includes(py, b, a) ?? plain(a, b instanceof Sequence || b instanceof Dict ? null : b);
+  if (operator === 'is') return same(a, b) ?? new Data(a instanceof Data ? a.taint & PLACE : 0);
+  if (operator === 'in')
+    return (
+      includes(py, b, a) ?? plain(a, b instanceof Sequence || b instanceof Dict ? new Data(taintOf(b) & FOUND) : b)
+    );
 
   const areKnown =
     typeof a === typeof b && (typeof a === 'number' || (typeof a === 'string' && isKnown(a + (b as string))));
@@ -89,7 +93,7 @@ class Negation extends Data {
   readonly #of: Value;
 
   constructor(of: Value) {
-    super(taintOf(of));
+    super(taintOf(of) | (of instanceof Sequence ? PLACE : 0) | (mayBeAnswer(of) ? FOUND : 0));
     this.#of = of;
   }
 

@@ -310,3 +310,10 @@ export function truthOf(value: Value): boolean | undefined {
   if (value instanceof PyObject) return value.truth();
   return typeof value === 'string' && value !== '' && !value.replace(HOLES, '') ? undefined : Boolean(value);
 }
+
+/** Whether a condition may come from something that the task has found out, or from a flag that one branch has set. */
+export function mayBeAnswer(value: Value): boolean {
+  const truths = new Set(optionsOf(value).map(truthOf));
+  const isFlag = (truths.has(true) && truths.has(false)) || (value instanceof PyObject && value.type === 'list');
+  return isFlag || (taintOf(value) & FOUND) !== 0;
+}

@@ -76,7 +76,10 @@ export function create(context: Context, cursor: Cursor, replaces = false): void
     createView(context, kind === 'VIEW' ? definition : { ...definition, isTemporary: true });
   else if (kind === 'FUNCTION') createFunction(context, definition);
   else {
-    context.recorder.changeMetadata(kind === 'CATALOG' ? 'catalog' : 'schema');
+    const metadata = kind === 'CATALOG' ? 'catalog' : 'schema';
+    // To catch its error is to ask whether it was there.
+    if (ifExists === 'fail' && context.flow.mayCatch) context.recorder.metadata.lookUp(metadata);
+    context.recorder.changeMetadata(metadata);
     context.recorder.repeatable(`creates a ${kind.toLowerCase()}`);
   }
 }

@@ -55,7 +55,11 @@ export function readPartition(cursor: Cursor): { fixed: Tokens; dynamic: string[
 export function deleteFrom(context: Context, cursor: Cursor): void {
   cursor.take('FROM');
   const { parts, scope } = readTargetScope(cursor, 'WHERE');
-  writeTable(context, parts, { operation: 'delete', ...readWindow(context, scope, predicateOf(cursor), 'deletes') });
+  writeTable(context, parts, {
+    operation: 'delete',
+    keepsTable: true,
+    ...readWindow(context, scope, predicateOf(cursor), 'deletes'),
+  });
 }
 
 export function truncate(context: Context, cursor: Cursor): void {
@@ -65,6 +69,7 @@ export function truncate(context: Context, cursor: Cursor): void {
   const predicate = cursor.done ? fixed : predicateOf(cursor);
   writeTable(context, parts, {
     operation: 'delete',
+    keepsTable: true,
     ...readWindow(context, scopeOfTable(parts), predicate, 'deletes'),
   });
 }

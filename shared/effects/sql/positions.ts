@@ -10,22 +10,22 @@ import { renamed, spellColumn } from './conditions.ts';
 
 type Layout = Pick<Rows, 'columns' | 'startsLike'>;
 
-/** Its first columns: none if they cannot be worked out, and `undefined` for a table that the catalog does not describe. */
+/** Its first columns: none if they cannot be worked out, and `undefined` where there is no catalog to ask. */
 function columnsOf({ session, workspace }: Context, { columns, startsLike }: Layout): readonly string[] | undefined {
   if (columns) return columns;
   if (!startsLike) return workspace.table && [];
   const declared = session.columns.get(startsLike.name);
   if (declared) return declared.split(',');
   const described = describeTable(startsLike, workspace);
-  return described instanceof Unreadable ? [] : described?.columns;
+  return described instanceof Unreadable ? [] : (described?.columns ?? (workspace.table && []));
 }
 
 /** The same rows, with the conditions that hold once their columns have taken the places of these. */
 function placed(context: Context, rows: Rows, into: Layout): Rows {
   if (rows.satisfies.length === 0 || (rows.startsLike && rows.startsLike.name === into.startsLike?.name)) return rows;
   const to = columnsOf(context, into);
-  const from = to && columnsOf(context, rows);
-  if (!to || !from) return rows;
+  if (!to) return rows;
+  const from = columnsOf(context, rows) ?? [];
   const satisfies = renamed(rows.satisfies, (name) => {
     const column = to[from.indexOf(name)];
     return column && spellColumn(column);

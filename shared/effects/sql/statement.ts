@@ -108,7 +108,7 @@ const STATEMENTS: Record<string, Statement> = {
   'DESC DETAIL': readsTable,
   'SHOW COLUMNS IN': showColumns,
   'SHOW COLUMNS FROM': showColumns,
-  LIST: ({ recorder }, cursor) => recorder.list(path(cursor.next().text)),
+  LIST: ({ recorder }, cursor) => void recorder.list(path(cursor.next().text)),
   'SHOW CREATE TABLE': readsTable,
   ...Object.fromEntries(['SCHEMAS', 'DATABASES', 'VOLUMES'].map((kind) => [`SHOW ${kind}`, showSchemas])),
   'SHOW CATALOGS': ({ recorder }) => recorder.metadata.lookUp('catalog'),

@@ -58,6 +58,9 @@ describe('a window that is refilled by position', () => {
   ];
   const byName = [insert('SELECT * FROM a.raw.o WHERE day = 1', 'BY NAME'), refill(`append(${S}.unionByName(${O}))`)];
   verdicts({ [T]: shifted, repeatable: [...aligned, ...byName] }, described);
-  verdicts({ repeatable: shifted }, missing);
+  verdicts({ [T]: [...shifted, ...aligned], repeatable: byName }, missing);
+  const declared = (code) => `spark.sql("CREATE TABLE IF NOT EXISTS a.b.t (day INT, shipped INT)")\n${code}`;
+  const listed = insert('SELECT shipped, day FROM a.raw.s WHERE day = 1', '(day, shipped)');
+  verdicts({ [T]: [...shifted.slice(0, -1).map(declared), listed], repeatable: [declared(aligned[0])] });
   verdicts({ [T]: aligned, repeatable: byName }, refused);
 });

@@ -1,7 +1,7 @@
 import { describe } from 'vitest';
 import { verdicts } from './support.ts';
 
-const EXPORT = 'p = f"{folder}/{int(time.time())}.csv"\n';
+const EXPORT = 'p = f"{folder}/tmp/{int(time.time())}.csv"\n';
 const SAVE = 'df.toPandas().to_csv(p)\n';
 const LOCAL = `p = f"/tmp/o/r_{datetime.now():%H%M%S}.csv"\n${SAVE}`;
 const PARTS = 'df.write.mode("overwrite").csv(folder + "/tmp")\n';
@@ -53,4 +53,23 @@ describe('what an attempt leaves in the catalog', () =>
     ],
     repeatable: [remade('CREATE VOLUME a.b.v')],
     none: ['spark.sql(f"CREATE TEMP VIEW v_{uuid.uuid4().hex} AS SELECT 1")'],
+  }));
+
+const uploading = (code) => `import fsspec\nfs = fsspec.filesystem("s3")\n${code}`;
+
+describe('a folder that fsspec copies', () =>
+  verdicts({
+    outside: [
+      `${LOCAL}fs.put("/tmp/o/", "b/out/", recursive=True)`,
+      `${LOCAL}fs.put("/tmp/o/*.csv", "b/out/")`,
+      `${LOCAL}fs.put(p, "b/out/")`,
+      'fs.put("/tmp/o", "b/out", recursive=True)',
+      'fs.get("b/in", folder + "/in", recursive=True)',
+      'df.write.mode("overwrite").csv("s3://b/tmp")\nfs.cp("b/tmp/", "b/out/", recursive=True)',
+      'fs.put("/tmp/o/", "b/out/", recursive=True)\ndf.write.mode("append").csv("s3://b/out")',
+    ].map(uploading),
+    repeatable: [
+      'df.toPandas().to_csv("/tmp/o/a.csv")\nfs.put("/tmp/o/", "b/out", recursive=True)',
+      `${LOCAL}fs.put(p, "b/out.csv")`,
+    ].map(uploading),
   }));

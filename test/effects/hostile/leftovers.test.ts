@@ -102,7 +102,7 @@ describe('the files of a table, under another name', () =>
   verdicts({
     [T]: ['replace(spark.read.load("/mnt/lake/b.db/t").union(df))'],
     outside: ['import pyspark.pandas as ps\nps.read_parquet("/mnt/t").to_parquet("/mnt/t")'],
-    repeatable: ['replace(spark.read.load("/mnt/raw/t"))'],
+    repeatable: ['replace(spark.read.load("/mnt/raw/u"))'],
   }));
 
 describe('a widget that is removed', () => {

@@ -1,12 +1,12 @@
 import { copiedTo, taintOfEntries } from '../../fresh-names.ts';
-import { asName, hole, taintIn, type Taint } from '../../holes.ts';
+import { asName, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
-import { list } from '../../python/containers.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, truthOf, type Value } from '../../python/values.ts';
 import { path } from '../../targets.ts';
 import { inert, property, repeatable, type Library } from '../library.ts';
 import { Handle } from '../spark/handle.ts';
+import { allEntries } from '../standard/listing.ts';
 
 const FILE_INFO = 'dbutils.FileInfo';
 
@@ -50,13 +50,15 @@ function copy(call: Call): Value {
   return new Data();
 }
 
+const changesMount = repeatable('changes a mount');
+
 export const FILE_SYSTEM: Library = {
   'dbutils.fs.ls'(call) {
     const folder = pathAt(call, 0, 'dir', 'path');
     call.py.flow.mayRaise();
     call.py.dependsOn(folder);
-    call.py.recorder.list(path(folder));
-    return list(call.py, [], new FileInfo(folder, taintOfEntries(call.py.recorder, path(folder))));
+    const listing = call.py.recorder.list(path(folder));
+    return allEntries(call.py, listing, new FileInfo(folder, taintOfEntries(call.py.recorder, path(folder))));
   },
   'dbutils.fs.head': (call) => (call.py.recorder.read(path(pathAt(call, 0, 'file'))), new Data()),
   'dbutils.fs.put'(call) {
@@ -78,7 +80,12 @@ export const FILE_SYSTEM: Library = {
   },
   'dbutils.fs.mkdirs': (call) => (call.py.recorder.makeFolder(path(pathAt(call, 0, 'dir', 'path'))), new Data()),
   'dbutils.fs.{mounts,refreshMounts,help}': inert,
-  'dbutils.fs.{mount,updateMount,unmount}': repeatable('changes a mount'),
+  'dbutils.fs.{mount,updateMount}'(call) {
+    const [from, point] = [pathAt(call, 0, 'source'), pathAt(call, 1, 'mount_point', 'mountPoint')];
+    if (isKnown(from)) call.py.recorder.mounts.set(path(point).name, from);
+    return changesMount(call);
+  },
+  'dbutils.fs.unmount': changesMount,
   [`${FILE_INFO}.path`]: property((_, self) => (self as FileInfo).path),
   [`${FILE_INFO}.name`]: property((_, self) => (self as FileInfo).name),
   [`${FILE_INFO}.{size,modificationTime}`]: property(() => new Data()),

@@ -1,5 +1,6 @@
 import { hole } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
+import { pickFrom } from '../../python/entries.ts';
 import { External } from '../../python/external.ts';
 import { instance, property, pure, type Library, type Model } from '../library.ts';
 import { changing, getting } from '../metadata.ts';
@@ -110,7 +111,8 @@ export const AWS: Library = {
     delete_objects: deletes(inBucket(-1)),
   }),
   ...under('boto3.Objects', {
-    '{all,filter,limit,page_size}': (call) => new Objects(uriOf(call) + (call.text(-1, 'Prefix') ?? '')),
+    limit: (call) => (pickFrom(call.py.items(call.self ?? null)), call.self ?? null),
+    '{all,filter,page_size}': (call) => new Objects(uriOf(call) + (call.text(-1, 'Prefix') ?? '')),
     delete: deletes((call) => uriOf(call) + hole()),
   }),
   ...under('boto3.Object', {

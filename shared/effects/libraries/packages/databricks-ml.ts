@@ -1,12 +1,12 @@
 import { FRESH, hole } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
-import { tuple } from '../../python/containers.ts';
 import { taintOf } from '../../python/values.ts';
 import { plainRows } from '../../rows.ts';
 import { instance, pure, type Library, type Model } from '../library.ts';
 import { mayBeSet } from './computing.ts';
+import { DQX } from './dqx.ts';
 import { logsModel } from './mlflow.ts';
-import { acts, asks, byName, gives, knownWord, local, reply, sets, under } from './models.ts';
+import { acts, asks, byName, gives, knownWord, reply, sets, under } from './models.ts';
 
 const tableAt = (call: Call, ...names: string[]) =>
   call.py.session.table((call.text(0, ...names) ?? hole()).replaceAll('`', '').split('.'));
@@ -66,19 +66,5 @@ const VECTOR_SEARCH: Library = {
     [/./, acts('changes a vector index')],
   ),
 };
-
-/** The rows that it is given, some or all, with the columns that say what is wrong with them. */
-const checked: Model = (call) => call.arg(0, 'df') ?? reply(call);
-
-const DQX: Library = under('databricks.labs.dqx', {
-  '{check_funcs,col_functions,row_checks,rule,config}.*': local,
-  'engine.{DQEngine,DQEngineCore}': instance('databricks.labs.dqx.engine.DQEngine'),
-  ...under('engine.DQEngine{,()}', {
-    '{apply_checks,apply_checks_by_metadata,get_valid,get_invalid}': checked,
-    'apply_checks{,_by_metadata}_and_split': (call) => tuple(call.py, [checked(call), checked(call)]),
-    '{validate_checks,load_*}': asks,
-  }),
-  'profiler.{profiler.DQProfiler,generator.DQGenerator,dlt_generator.DQDltGenerator}': local,
-});
 
 export const DATABRICKS_ML: Library = { ...FEATURE_STORE, ...VECTOR_SEARCH, ...DQX };

@@ -1,8 +1,9 @@
 import { hole } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
-import { pathText } from '../files.ts';
+import { truthOf } from '../../python/values.ts';
+import { copyFile, pathText, targetOf } from '../files.ts';
 import { instance, pure, type Library, type Model } from '../library.ts';
-import { acts, asks, gives, knownWord, local, under } from './models.ts';
+import { acts, asks, gives, knownWord, local, reply, under } from './models.ts';
 import { deletes, exists, gets, lists, nameIn, puts, Stored, uriOf, type Locate } from './object-store.ts';
 
 const PREFIXES: Record<string, string> = { s3: 's3://', s3a: 's3://', gs: 'gs://', gcs: 'gs://', file: '', local: '' };
@@ -23,6 +24,24 @@ const opens =
     call.py.call(call.py.member('open'), { args: [locate(call), call.arg(1, 'mode') ?? 'rb'] });
 const given: Locate = (call) => pathText(call.py, call.arg(0, 'urlpath', 'uri') ?? hole());
 
+const onDriver =
+  (position: number): Locate =>
+  (call) =>
+    pathText(call.py, call.arg(position, 'lpath') ?? hole());
+
+/** As with `cp -r`, a folder goes inside its destination if that is there, unless a slash or a pattern settles it. */
+const copies =
+  (source: Locate, destination: Locate): Model =>
+  (call) => {
+    const [{ py }, from, to] = [call, source(call), destination(call)];
+    const isRecursive = truthOf(call.arg(2, 'recursive') ?? false) !== false;
+    const isSettled = /\/$|\*/.test(from) || to.endsWith('/') || py.recorder.hasCleared(targetOf(py, to));
+    if (isRecursive && !isSettled)
+      py.recorder.outside('copies a folder, which a rerun would put inside the first copy');
+    copyFile(py, from, to);
+    return reply(call);
+  };
+
 /** Whoever owns the server may take each file as it arrives, so even a fixed name is a delivery. */
 const changesServer = acts('changes files on a server');
 const onServer = (call: Call) => `sftp://${nameIn(call, 0, 'remotepath', 'filename')}`;
@@ -39,12 +58,12 @@ export const FILESYSTEMS: Library = {
     '{exists,isdir,isfile}': exists(first),
     open: opens(first),
     '{cat,cat_file,read_text,read_bytes,head,tail,info,stat,size,modified}': gets(first),
-    '{get,get_file,download}': gets(first, (call) => call.arg(1, 'lpath')),
-    '{put,put_file,upload}': puts(pathAt(1, 'rpath'), (call) => call.arg(0, 'lpath')),
-    '{cp,copy,cp_file}': puts(pathAt(1, 'path2'), first),
+    '{get,get_file,download}': copies(first, onDriver(1)),
+    '{put,put_file,upload}': copies(onDriver(0), pathAt(1, 'rpath')),
+    '{cp,copy,cp_file}': copies(first, pathAt(1, 'path2')),
     '{pipe,pipe_file,write_text,write_bytes,touch}': puts(first),
     '{rm,rm_file,rmdir,delete}': deletes(first),
-    '{mv,move,rename}': acts('moves a file', { removes: true }),
+    '{mv,move,rename}': (call) => (deletes(first)(call), acts('moves a file', { removes: true })(call)),
   }),
 
   'paramiko.{SSHClient,client.SSHClient,Transport}': instance('paramiko.SSHClient'),

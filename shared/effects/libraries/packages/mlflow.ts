@@ -1,5 +1,7 @@
 import { hole, mayEqual, RANDOM } from '../../holes.ts';
+import type { Metadata } from '../../metadata.ts';
 import type { Call } from '../../python/call.ts';
+import { found } from '../../python/values.ts';
 import { instance, takingAny, type Library, type Model } from '../library.ts';
 import { Udf } from '../spark/udf.ts';
 import { perTask } from '../standard/known.ts';
@@ -100,8 +102,37 @@ const API = byName(
   ],
 );
 
+/** What a task can keep its progress in, with the calls that get it and those that change it. */
+const RECORDS: readonly (readonly [Metadata, gets: RegExp, changes: RegExp])[] = [
+  [
+    'record of an MLflow run',
+    /^(get_(parent_)?run|search_runs|list_run_infos|get_metric_history|load_(dict|text|table)|(list|download)_artifacts)$/,
+    /^(log_\w+|set_tags?|delete_tag|(start|create|update)_run|set_terminated)$/,
+  ],
+  ['tag of an experiment', /^(get|search|list)_experiment/, /^(set|delete)_experiment_tags?$/],
+  [
+    'tag of a model',
+    /^(get|search)_(registered_model|model_version|latest_versions)/,
+    /^((set|delete)_(registered_model|model_version)_tag|update_(registered_model|model_version))$/,
+  ],
+];
+
+const withRecords: Model = (call) => {
+  const { recorder } = call.py;
+  const method = methodOf(call);
+  for (const [kind, gets, changes] of RECORDS)
+    if (gets.test(method)) recorder.metadata.lookUp(kind);
+    else if (changes.test(method)) recorder.changeMetadata(kind);
+  const result = API(call);
+  // These give the tags too, though they are seldom called for that.
+  const resumes = method === 'start_run' && (call.arg(0, 'run_id') ?? null) !== null;
+  if (!resumes && method !== 'set_experiment') return result;
+  recorder.metadata.lookUp(resumes ? 'record of an MLflow run' : 'tag of an experiment', undefined, false);
+  return found(result);
+};
+
 export const MLFLOW: Library = {
-  'mlflow.*': API,
+  'mlflow.*': withRecords,
   'mlflow.{,tracking.,client.,tracking.client.}MlflowClient': instance('mlflow.MlflowClient'),
   'mlflow.{types,entities,exceptions,metrics,genai.scorers}.*': local,
   'mlflow.{projects,sagemaker,server,gateway,store,utils.rest_utils,utils.file_utils}.*': unknown,

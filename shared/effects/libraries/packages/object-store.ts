@@ -1,10 +1,13 @@
-import { hole, taintIn } from '../../holes.ts';
+import { hole, taintIn, type Taint } from '../../holes.ts';
+import type { Listing } from '../../listings.ts';
 import type { Call } from '../../python/call.ts';
-import { list } from '../../python/containers.ts';
+import { pickFrom, whole } from '../../python/entries.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { found, plain, PyObject, type Value } from '../../python/values.ts';
+import { Data, found, plain, PyObject, type Items, type Value } from '../../python/values.ts';
 import { deleteFile, Exists, readFile, targetOf, writeFile } from '../files.ts';
 import type { Model } from '../library.ts';
+import { allEntries } from '../standard/listing.ts';
+import { mayBeSet } from './computing.ts';
 import { reply } from './models.ts';
 
 /** A client for one bucket, folder or object in cloud storage. Its methods are listed under its `type`. */
@@ -36,8 +39,7 @@ export const nameIn = (call: Call, position: number, ...names: string[]): string
 
 /** Any number of objects whose URIs start like this. */
 export function listing(py: Interpreter, type: string, prefix: string): Value {
-  noteListing(py, prefix);
-  return list(py, [], new Stored(type, prefix + hole()));
+  return allEntries(py, noteListing(py, prefix), new Stored(type, prefix + hole()));
 }
 
 const noteListing = (py: Interpreter, prefix: string) =>
@@ -45,10 +47,41 @@ const noteListing = (py: Interpreter, prefix: string) =>
 
 export type Locate = (call: Call) => string;
 
+/** A reply that holds a listing, or the pages of one. */
+class Listed extends Data {
+  readonly #listing: Listing;
+
+  constructor(of: Listing, taint: Taint) {
+    super(taint);
+    this.#listing = of;
+  }
+
+  override items(): Items {
+    return whole({ known: [], rest: this.distinct() }, this.#listing);
+  }
+
+  override item(py: Interpreter, key: Value): Value {
+    if (typeof key !== 'string') pickFrom(this.items());
+    return key === 'Contents' ? this : super.item(py, key);
+  }
+
+  override attribute(py: Interpreter, name: string): Value {
+    return name === 'get' ? py.native((call) => this.item(py, call.arg(0) ?? null)) : super.attribute(py, name);
+  }
+
+  override distinct(): PyObject {
+    return new Listed(this.#listing, this.taint);
+  }
+}
+
 /** Gives the names that start with a prefix, as plain data. */
 export const lists =
   (locate: Locate): Model =>
-  (call) => (noteListing(call.py, locate(call)), found(reply(call)));
+  (call) => {
+    const entries = noteListing(call.py, locate(call));
+    if (mayBeSet(call, 'MaxKeys', 'PaginationConfig', 'max_results')) entries.isPickedFrom = true;
+    return new Listed(entries, found(reply(call)).taint);
+  };
 
 /** Gives an object's content, or puts it in the file or file object that `into` finds. */
 export const gets =

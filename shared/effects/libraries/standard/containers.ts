@@ -1,5 +1,6 @@
 import type { Call } from '../../python/call.ts';
 import { Dict, isExact, list, Sequence, tuple, unordered, valuesIn, type Entries } from '../../python/containers.ts';
+import { listingOf, whole } from '../../python/entries.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { distinct, join, plain, type Items, type Value } from '../../python/values.ts';
 import type { Library } from '../library.ts';
@@ -32,7 +33,7 @@ export function sort(call: Call, items: Items): Items {
 }
 
 export const reverse = (items: Items): Items =>
-  items.rest === undefined ? { known: items.known.toReversed() } : unordered(items);
+  items.rest === undefined ? { known: items.known.toReversed() } : whole(unordered(items), listingOf(items));
 
 /** Where the value first is, if that is sure. */
 function indexIn(py: Interpreter, { known }: Items, wanted: Value): number | undefined {

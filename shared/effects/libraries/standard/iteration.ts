@@ -1,8 +1,10 @@
+import { FOUND, PLACE } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Dict, isExact, list, MAX_ITEMS, Sequence, tuple, unordered, valuesIn } from '../../python/containers.ts';
+import { listingOf, whole } from '../../python/entries.ts';
 import { Generator } from '../../python/functions.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { derive, found, join, plain, PyObject, truthOf, type Items, type Value } from '../../python/values.ts';
+import { Data, derive, found, join, plain, PyObject, truthOf, type Items, type Value } from '../../python/values.ts';
 import { takingAny, type Library, type Model } from '../library.ts';
 import { anyOf, listOf, reverse, sort, update } from './containers.ts';
 import { inOrder, isKnownText } from './known.ts';
@@ -77,7 +79,7 @@ function length(value: Value): Value {
   if (rest === undefined && known.length < MAX_ITEMS && (value.type !== 'set' || known.every(isExact)))
     return known.length;
   // How many there are says nothing of what is in them, but they may be the entries of a folder.
-  return found();
+  return new Data(FOUND | PLACE);
 }
 
 /** `any` stops at the first true item, and `all` at the first false one. */
@@ -124,9 +126,11 @@ export const ITERATION: Library = {
   len: (call) => length(call.arg(0) ?? null),
   enumerate: (call) => {
     const { py } = call;
-    const [{ known, rest }, start] = [inOrder(py, call.arg(0, 'iterable')), call.arg(1, 'start') ?? 0];
+    const [items, start] = [inOrder(py, call.arg(0, 'iterable')), call.arg(1, 'start') ?? 0];
+    const { known, rest } = items;
     const pairs = known.map((one, index) => tuple(py, [py.operate('+', start, index), one]));
-    return list(py, pairs, rest === undefined ? undefined : tuple(py, [plain(start), rest]));
+    const later = rest === undefined ? undefined : tuple(py, [plain(start, new Data(PLACE)), rest]);
+    return listOf(py, whole({ known: pairs, rest: later }, listingOf(items)));
   },
   zip: (call) =>
     call.moreArgs === undefined
