@@ -3,15 +3,14 @@ import type { Operations } from '../api/operations.ts';
 import type { ApprovalRequest } from '../api/operations/approve.ts';
 import { describeOffer } from '../decide/rollback/describe.ts';
 import type { Outcome } from '../model/outcome.ts';
-import type { RunRecord } from '../model/run-record.ts';
 import { reasonParagraph } from '../notify/compose.ts';
-import { channelsOf } from '../notify/deliver.ts';
 import { inert } from '../notify/message.ts';
 import { offerOf, type AnswerName } from '../notify/offer.ts';
-import { confirmButtons, type ButtonValue } from '../notify/slack/buttons.ts';
+import { confirmButtons, type HoldButton } from '../notify/slack/buttons.ts';
 import { fitsWhole, slackPayload } from '../notify/slack/layout.ts';
 import { findWorkspace, type Services } from '../services.ts';
 import { Conflict, Forbidden } from '../util/errors.ts';
+import { notifies } from './approvers.ts';
 import { say, type Reply } from './reply.ts';
 
 /** The flags of `tuckpoint approve`. */
@@ -22,17 +21,13 @@ const APPROVALS: Record<Exclude<AnswerName, 'reject'>, ApprovalRequest> = {
   remember: { remember: true },
 };
 
-/** By today's policy, so that a job which has moved to another channel leaves no working button behind. */
-export const notifies = ({ policy }: Services, { workspace, job, jobByRun }: RunRecord, channel: string): boolean =>
-  channelsOf(policy, { workspace, job: job ?? jobByRun }).includes(channel);
-
 /** Carries out an approver's click on a hold's message. */
-export async function answerHold(services: Services, operations: Operations, value: ButtonValue): Promise<Reply> {
+export async function answerHold(services: Services, operations: Operations, value: HoldButton): Promise<Reply> {
   const { workspace, runId, channel, answer, step } = value;
   const run = { workspace, runId };
   const { allowsRollback } = findWorkspace(services.workspaces, workspace);
   const record = await services.ledger.record(run);
-  if (!record || !notifies(services, record, channel))
+  if (!notifies(services, record, channel))
     throw new Forbidden(`The job of run ${runId} does not notify this channel, so it cannot be answered here.`);
   const hold = holdNamed(runId, record, value.hold, services.clock.now());
   if (!offerOf(run, hold, allowsRollback).answers.some(({ name }) => name === answer))
@@ -50,7 +45,7 @@ export async function answerHold(services: Services, operations: Operations, val
 }
 
 /** Shows all that would be undone, and every other reason that the same answer waives. */
-function askAboutRollback(value: ButtonValue, hold: Outcome): Reply {
+function askAboutRollback(value: HoldButton, hold: Outcome): Reply {
   const reasons = bindingReasons(hold);
   const question = {
     title: `Roll back, then repair run ${value.runId}?`,

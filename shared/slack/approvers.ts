@@ -1,8 +1,11 @@
 import * as z from 'zod';
+import type { RunRecord } from '../model/run-record.ts';
 import type { ChannelSettings } from '../notify/adapters/all.ts';
+import { channelsOf } from '../notify/deliver.ts';
 import { USER_GROUP_ID } from '../notify/slack/settings.ts';
 import type { Place } from '../notify/slack/buttons.ts';
 import type { WebApi } from '../notify/slack/web-api.ts';
+import type { Services } from '../services.ts';
 import { Forbidden } from '../util/errors.ts';
 import type { Click } from './click.ts';
 
@@ -41,3 +44,8 @@ export async function requireApprover(services: ApproverServices, click: Click, 
       : `You may not answer in this channel. Whoever deploys the stack can add ${userId} to the approvers of the channel "${place.channel}".`,
   );
 }
+
+/** By today's policy, so that a job which has moved to another channel leaves no working button behind. */
+export const notifies = ({ policy }: Services, record: RunRecord | undefined, channel: string): boolean =>
+  record !== undefined &&
+  channelsOf(policy, { workspace: record.workspace, job: record.job ?? record.jobByRun }).includes(channel);

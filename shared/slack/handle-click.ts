@@ -1,14 +1,17 @@
+import * as z from 'zod';
 import { createOperations } from '../api/in-process.ts';
 import { parseJson } from '../databricks/json.ts';
 import { newToken } from '../ledger/ledger.ts';
 import { stillHeldBy } from '../ledger/table.ts';
 import { buttonSchema } from '../notify/slack/buttons.ts';
-import { identityOf } from '../notify/slack/identity.ts';
+import { identityOf, withMentions } from '../notify/slack/identity.ts';
+import { markedUp } from '../notify/slack/layout.ts';
 import type { SlackServices } from '../notify/slack/web-api.ts';
 import type { Services } from '../services.ts';
 import { maskSecrets } from '../text/secrets.ts';
 import { MINUTE } from '../util/clock.ts';
 import { Conflict, Forbidden, InvalidInput, NotFound } from '../util/errors.ts';
+import { answerList, askAboutGroup } from './answer-group.ts';
 import { answerHold } from './answer-hold.ts';
 import { requireApprover, type ApproverServices } from './approvers.ts';
 import type { Click } from './click.ts';
@@ -51,9 +54,26 @@ async function act(services: ClickServices, click: Click): Promise<Reply> {
     throw new Conflict('Your click waited too long for its turn. If you still mean it, click again.');
   const value = buttonSchema.safeParse(parseJson(click.value)).data;
   if (!value) throw new InvalidInput('This is not a button that this version of tuckpoint knows.');
-  if (value.step === 'cancel') return say('Cancelled. Nothing was done.');
+  if ('step' in value && value.step === 'cancel') return say('Cancelled. Nothing was done.');
 
   await requireApprover(services, click, value);
   const by = identityOf({ ...click, teamId });
-  return answerHold(services, createOperations(services, { by, planTimeoutMs: 0 }), value);
+  const operations = createOperations(services, { by, planTimeoutMs: 0 });
+  if ('hold' in value) return answerHold(services, operations, value);
+  if ('causes' in value) return askAboutGroup(services, operations, value);
+  const { reply, done } = await answerList(services, operations, value);
+  if (done) await tellChannel(services, click, `${by} ${done}`);
+  return reply;
+}
+
+/** Most runs of a summary have no message of their own that could say who answered. */
+async function tellChannel({ webApi, log }: ClickServices, { channelId }: Click, text: string): Promise<void> {
+  const marked = withMentions(text);
+  await webApi(
+    'chat.postMessage',
+    { channel: channelId, text: marked, blocks: [markedUp(marked)] },
+    z.object({}),
+  ).catch((error: unknown) =>
+    log.warn('An answer could not be posted', { channel: channelId, error: maskSecrets(String(error)) }),
+  );
 }

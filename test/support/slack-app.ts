@@ -10,6 +10,13 @@ import { BOT_TOKEN, SIGNING_SECRET, slackStandIn, TEAM, textOf } from './slack-s
 /** A listed user, a member of a listed group, one who is listed for `sales` alone, and a stranger. */
 export const [LISTED, MEMBER, SELLER, STRANGER] = ['U0LISTED', 'U0MEMBER', 'U0SELLER', 'U0STRANGER'];
 
+/** Requests to a stand-in, during which the world's time stands still. */
+export function overLoopback(world, host) {
+  // No connection is kept, as its timers would be virtual.
+  const send = transport(host, world.clock, new Agent({ pipelining: 0 }));
+  return (request) => world.track(send(request));
+}
+
 /** `options` goes to the world, so that what it queues for delivery comes here. Then `connect` takes that world. */
 export function slackApp() {
   const queue = [];
@@ -34,12 +41,11 @@ async function connect(world, services, queue, { destinations: others = [] } = {
     { name: 'sales', slackChannel: { id: 'C0SALES', approvers: [SELLER] } },
   ];
   const secrets = { token: BOT_TOKEN, signing: SIGNING_SECRET };
-  // No connection is kept, as its timers would be virtual.
-  const send = transport(slack.host, clock, new Agent({ pipelining: 0 }));
+  const send = overLoopback(world, slack.host);
   const toSlack = (origin) => (request) => {
     const expected = request.path.startsWith('/api/') ? 'https://slack.com' : 'https://hooks.slack.com';
     if (origin !== expected) throw new Error(`${request.path} was to go to ${origin}.`);
-    return world.track(send(request));
+    return send(request);
   };
   const api = webApi('token', { clock, transport: toSlack, readSecret: async (id) => secrets[id] });
   const destinations = [...slackAppDestinations(channels, 'Tuckpoint', api), ...others];

@@ -3,7 +3,7 @@ import { isAnswerable } from '../../model/advice.ts';
 import type { Outcome, OutcomeKind } from '../../model/outcome.ts';
 import type { Alert, AlertState } from '../alerts/alert.ts';
 import type { Message } from '../message.ts';
-import { answerButtons, type Place } from './buttons.ts';
+import { answerButtons, groupButtons, type Place } from './buttons.ts';
 import { withMentions } from './identity.ts';
 import { fitsWhole, markedUp, sections, slackPayload } from './layout.ts';
 
@@ -11,7 +11,8 @@ const REASONS_CHANGED = 'The reasons have changed since this was first posted. R
 
 /** Buttons take the place of the commands that do the same. With no `place`, nobody may answer there. */
 export function answerablePayload(message: Message, place: Place | undefined, above: KnownBlock[] = []) {
-  const { offer, actions } = message;
+  const { offer, group, actions } = message;
+  if (group && place) return slackPayload(message, { below: groupButtons(place, group) });
   if (!offer || !place) return slackPayload(message, { above });
   const isButton = (action: string) => offer.answers.some(({ purpose }) => action.startsWith(`${purpose}:\n`));
   const brief = { ...message, actions: actions.filter((action) => !isButton(action)) };

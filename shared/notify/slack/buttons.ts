@@ -1,25 +1,44 @@
 import type { ActionsBlock, Button } from '@slack/types';
 import * as z from 'zod';
-import { runRefSchema } from '../../model/runs/ids.ts';
+import { causeSchema } from '../../model/hold-cause.ts';
+import { runRefSchema, workspaceNameSchema } from '../../model/runs/ids.ts';
+import type { Message } from '../message.ts';
 import { ANSWER_NAMES, type Answer, type AnswerName, type Offer } from '../offer.ts';
 import { pieces, plain } from './layout.ts';
 
 const MAX_DIALOG_LENGTH = 300;
+const MAX_VALUE_LENGTH = 2000;
 
 const placeSchema = z.object({ stack: z.string(), channel: z.string() });
 /** Where a button was posted. Several stacks can post through one app, and only one of them gets its clicks. */
 export type Place = z.infer<typeof placeSchema>;
 
-/** What a button carries. It can sit in a channel through an upgrade, so fields may only be added. */
-export const buttonSchema = z.object({
-  ...placeSchema.shape,
+/** On the buttons of a private message that asks again. */
+const stepSchema = z.enum(['confirm', 'cancel']).optional();
+
+const holdButtonSchema = placeSchema.extend({
   ...runRefSchema.shape,
   hold: z.string().min(1).max(64),
   answer: z.enum(ANSWER_NAMES),
-  /** On the buttons of the private message that asks again. */
-  step: z.enum(['confirm', 'cancel']).optional(),
+  step: stepSchema,
 });
-export type ButtonValue = z.infer<typeof buttonSchema>;
+export type HoldButton = z.infer<typeof holdButtonSchema>;
+
+/** On a summary of many holds. It only ever leads to a question. */
+const groupButtonSchema = placeSchema.extend({
+  workspace: workspaceNameSchema,
+  causes: z.array(causeSchema).min(1),
+  answer: z.enum(['approve', 'reject']),
+});
+export type GroupButton = z.infer<typeof groupButtonSchema>;
+
+/** On that question. `list` names the holds that it counted. */
+const listButtonSchema = placeSchema.extend({ list: z.string(), step: stepSchema });
+export type ListButton = z.infer<typeof listButtonSchema>;
+
+/** What a button carries. It can sit in a channel through an upgrade, so fields may only be added. */
+export const buttonSchema = z.union([holdButtonSchema, groupButtonSchema, listButtonSchema]);
+type ButtonValue = z.infer<typeof buttonSchema>;
 
 /** A label is cut at about 30 characters. */
 const LABELS: Record<AnswerName, string> = {
@@ -32,7 +51,7 @@ const LABELS: Record<AnswerName, string> = {
 
 const button = (label: string, value: ButtonValue, more: Partial<Button> = {}): Button => ({
   type: 'button',
-  action_id: value.step ?? value.answer,
+  action_id: label,
   text: plain(label),
   value: JSON.stringify(value),
   ...more,
@@ -67,7 +86,20 @@ export function answerButtons(place: Place, { answers, ...hold }: Offer, isWhole
   return { type: 'actions', elements };
 }
 
-export const confirmButtons = (label: string, value: ButtonValue): ActionsBlock => ({
+/** None if the causes would not fit in a button. */
+export function groupButtons(
+  place: Place,
+  { workspace, causes, approvable }: NonNullable<Message['group']>,
+): ActionsBlock[] {
+  const value = { ...place, workspace, causes };
+  const elements = [
+    ...(approvable > 0 ? [button('Approve all…', { ...value, answer: 'approve' })] : []),
+    button('Reject all…', { ...value, answer: 'reject' }),
+  ];
+  return elements.every((one) => one.value!.length <= MAX_VALUE_LENGTH) ? [{ type: 'actions', elements }] : [];
+}
+
+export const confirmButtons = (label: string, value: HoldButton | ListButton): ActionsBlock => ({
   type: 'actions',
   elements: [
     button(label, { ...value, step: 'confirm' }, { style: 'danger' }),
