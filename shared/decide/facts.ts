@@ -3,6 +3,7 @@ import type { Choices } from '../model/approval.ts';
 import type { BacklogRun } from '../model/backlog.ts';
 import type { RecordedState } from '../model/claims.ts';
 import type { Commit } from '../model/delta/commits.ts';
+import type { FileVersion } from '../model/file-version.ts';
 import type { Pause } from '../model/pause.ts';
 import type { Remembered, Withdrawal } from '../model/remembered.ts';
 import type { RerunResult } from '../model/rerun-result.ts';
@@ -44,6 +45,8 @@ export interface LoadedRun {
   backlog?: { runs: readonly BacklogRun[]; queuedAt: number; isFollowed: boolean };
   /** Reads what reruns have made of the job's unknown errors since a time. Only such an error calls for it. */
   readRerunResults?: (from: number) => Promise<readonly RerunResult[]>;
+  /** Reads what decisions and audits have seen of the job's files. Only a reading of code calls for it. */
+  readFileVersions?: () => Promise<readonly FileVersion[]>;
   /** What a person has asked for: in their approval, or for this plan. */
   choices: Choices;
   /** It has been waited on for as long as the policy allows. */

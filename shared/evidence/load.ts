@@ -5,6 +5,7 @@ import { rerunKindOf } from '../decide/checks/consent.ts';
 import type { LoadedRun, Read } from '../decide/facts.ts';
 import { endedWithFailures, stillGoing } from '../decide/prechecks.ts';
 import { readViews } from '../ledger/archive.ts';
+import { readFileVersions } from '../ledger/file-versions.ts';
 import type { Ledger, RunItems } from '../ledger/ledger.ts';
 import { dayItem, readPauseOf } from '../ledger/limits.ts';
 import { readRemembered, readWithdrawals } from '../ledger/remembered.ts';
@@ -145,9 +146,9 @@ interface Known {
 /** The part of a run's record that a decision may see. */
 function recordedIn(record: RunRecord | undefined) {
   const { approval, rejection, overrides, cancelledBy, launched, leftToChild, leftByParent } = record ?? {};
-  const { repairsSeen = 0, fileVersions, inputs, watch } = record ?? {};
+  const { repairsSeen = 0, inputs, watch } = record ?? {};
   const asked = { approval, rejection, overrides, cancelledBy, launched, leftToChild, leftByParent };
-  return { ...asked, repairsSeen, fileVersions, inputs, watch };
+  return { ...asked, repairsSeen, inputs, watch };
 }
 
 /** Puts a run together with its job, its policy and what the ledger records of it. */
@@ -203,6 +204,8 @@ export async function loadRun(
     ...wordOnCode,
     readRerunResults:
       ledger && hasJob(run) ? (from) => readRerunResults(ledger.table, workspace.name, run.jobId!, from) : undefined,
+    readFileVersions:
+      ledger && hasJob(run) ? () => readFileVersions(ledger.table, workspace.name, run.jobId!) : undefined,
     policy,
     choices,
     overdue: false,

@@ -6,7 +6,6 @@ import type { InputWatch } from './input.ts';
 import type { CodeWatch } from './code-watch.ts';
 import { reasonSchema, rollbackOfferSchema } from './reasons.ts';
 import { replySchema, rerunSchema } from './runs/requests.ts';
-import type { FileVersion } from './file-version.ts';
 
 // What tuckpoint itself has done about a run. The ledger stores it and the decision reads it.
 
@@ -126,7 +125,6 @@ export interface RecordedState {
   jobEdits?: readonly JobEdit[];
   /** The most repairs that the run's history has ever shown. A reply with fewer is stale. */
   repairsSeen: number;
-  fileVersions?: readonly FileVersion[];
   inputs?: InputWatch;
   watch?: CodeWatch;
   overrides?: Overrides;

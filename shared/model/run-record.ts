@@ -6,7 +6,6 @@ import { codeWatchSchema } from './code-watch.ts';
 import { failureSummarySchema } from './failure.ts';
 import { outcomeSchema } from './outcome.ts';
 import { rerunErrorsSchema } from './rerun-result.ts';
-import { fileVersionSchema } from './file-version.ts';
 
 /**
  * What a reconcile decided, for the next step to carry out. The action that `kind` names has the schema of its other
@@ -52,8 +51,6 @@ export const runRecordSchema = z.object({
   heard: z.object({ at: z.number(), failed: z.boolean() }).optional(),
   /** How long a successful run of the job takes. 0 if none is known. */
   typicalMs: z.number().optional(),
-  /** The digests of the files that its tasks' code was read from. */
-  fileVersions: z.array(fileVersionSchema).optional(),
   /** The paths and tables that its failures have said are missing. */
   inputs: inputWatchSchema.optional(),
   /** Deadlines count from these, so they outlast any one execution. */

@@ -5,6 +5,7 @@ import { auditsFor, type Audit } from '../decide/writes/audit.ts';
 import { earliest } from '../decide/writes/suspects.ts';
 import { watchedTables } from '../decide/writes/watched.ts';
 import { putView } from '../ledger/archive.ts';
+import { addFileVersions } from '../ledger/file-versions.ts';
 import { ATTRIBUTIONS, runViewSchema, type RunView } from '../ledger/view.ts';
 import { rowsOf } from '../model/delta/commits.ts';
 import { masked, overridableValues } from '../model/runs/parameters.ts';
@@ -53,9 +54,10 @@ export async function recordPolicy({ services, record, facts, decision }: Decide
   return { patch: await services.ledger.keepPolicy(record, kept, record.policyId) };
 }
 
-/** So that a later pass can tell a file that a deploy has written again from one that has changed. */
-export const recordFileVersions = ({ facts: { fileVersions } }: DecidedContext): Update =>
-  fileVersions ? { patch: { fileVersions } } : {};
+/** So that later passes and runs can tell a file that a deploy has written again from one that has changed. */
+export async function recordFileVersions({ services, record, facts: { run, fileVersions } }: DecidedContext) {
+  if (fileVersions) await addFileVersions(services.ledger.table, record.workspace, run.jobId!, fileVersions);
+}
 
 // With these limits the view of a run of 1,000 tasks stays within one ledger item.
 const MAX_ATTEMPTS = 5;

@@ -66,7 +66,8 @@ async function pass(start: ReconcileContext, earlierPasses: number): Promise<Res
   // 3. Decide. If that comes to an outcome, verify what the run has left in its tables.
   const decision = decide(facts);
   const decided = { ...current, facts, reader, warehouse, decision, outcome: outcomeKindOf(decision, facts.policy) };
-  const noted = withUpdate(withUpdate(decided, recordFileVersions(decided)), await recordRerunResults(decided));
+  await recordFileVersions(decided);
+  const noted = withUpdate(decided, await recordRerunResults(decided));
   const verified = await verifyOutcome(withUpdate(noted, await recordPolicy(noted)));
   if ('next' in verified) return verified;
 

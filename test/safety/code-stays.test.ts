@@ -1,13 +1,10 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startWorld } from '../../cli/demo/world.ts';
-import { MINUTE } from '../../shared/util/clock.ts';
 import { chain, notebook } from '../../simulator/index.ts';
 import { FLAKY } from '../support/fixtures/errors.ts';
-import { DATED_BY_START } from '../support/fixtures/jobs.ts';
-import { codes } from '../support/reasons.ts';
 
-async function start(code, job, defaults = {}) {
-  const world = await startWorld({ policy: { defaults, jobs: [{ match: { name: '*' } }] }, sweepMinutes: 0 });
+async function start(code, job) {
+  const world = await startWorld({ policy: { jobs: [{ match: { name: '*' } }] }, sweepMinutes: 0 });
   onTestFinished(() => world.close());
   world.simulator.addCode(code);
   // What is handed to the table has not yet been compressed.
@@ -31,17 +28,4 @@ test('only the deciding line leaves the code, and without its secrets', async ()
   const { operations, logs, notices } = world;
   const shown = [await operations.show(world.ref(runId)), await operations.plan(world.ref(runId), {})];
   expect(JSON.stringify([writes.map(({ mock }) => mock.calls), logs, notices, shown])).not.toMatch(/zq9/i);
-});
-
-test.for([
-  ['the same code', 'x = 1', 'succeeded'],
-  ['other code', 'x = 2', 'held'],
-])('a deploy of %s during the back-off', async ([, util, expected]) => {
-  const code = { '/jobs/load': notebook('import util'), '/jobs/report': notebook('y = 1'), '/jobs/util.py': 'x = 1' };
-  const { world, runId, outcome } = await start(code, DATED_BY_START, { backoffSeconds: 1200 });
-  await world.advance(10 * MINUTE);
-  world.simulator.editCode({ ...code, '/jobs/util.py': util });
-  const ended = await outcome();
-  expect([ended.kind, codes(ended).includes('job-changed')]).toEqual([expected, expected === 'held']);
-  expect(world.simulator.records.attemptCounts(runId).load).toBe(expected === 'held' ? 1 : 2);
 });

@@ -53,7 +53,7 @@ export async function readChildRuns(context: InputContext, key: string, read: Re
       job,
       mask: maskFor(run, job),
       policy: loaded.policy.ofJob(job),
-      recorded: { claims: [], rollbacks: [], restarts: [], repairsSeen: 0, fileVersions: loaded.recorded.fileVersions },
+      recorded: { claims: [], rollbacks: [], restarts: [], repairsSeen: 0 },
       withdrawals: loaded.withdrawals,
       choices: {},
       overdue: false,

@@ -10,7 +10,7 @@ import type { EvidenceReader } from '../reader.ts';
 export interface CodeEvidence {
   /** What the code of each task does, by key. A task that is absent was not read. Its lines are masked. */
   code: ReadonlyMap<string, Read<TaskReading>>;
-  /** What the run's record should now keep of the files that were read, if that is news. */
+  /** What the ledger should now keep of the files that were read, if that is news. */
   fileVersions?: FileVersion[];
 }
 
@@ -31,8 +31,11 @@ export const codeEvidence: EvidenceKind<CodeEvidence> = {
 };
 
 /** The code of just these tasks, outside a decision. */
+export const readCodeEvidence = (reader: EvidenceReader, loaded: LoadedRun, tasks: readonly TaskProgress[]) =>
+  readIfAllowed(contextFor(reader, loaded, tasks), tasks);
+
 export const readCode = async (reader: EvidenceReader, loaded: LoadedRun, tasks: readonly TaskProgress[]) =>
-  (await readIfAllowed(contextFor(reader, loaded, tasks), tasks)).code;
+  (await readCodeEvidence(reader, loaded, tasks)).code;
 
 async function readIfAllowed(context: GatherContext, wanted: readonly TaskProgress[]): Promise<CodeEvidence> {
   const tasks = context.loaded.policy.readCode

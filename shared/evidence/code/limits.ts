@@ -2,7 +2,7 @@ import { SECOND } from '../../util/clock.ts';
 
 // Code past any of these is unknown. effects/limits.ts has those of one reading.
 
-/** For one decision. */
+/** For one decision, with all of its child runs. */
 export const MAX_TASKS = 200;
 export const MAX_READING_MS = 15 * SECOND;
 export const MAX_FETCHED_MIB = 96;
@@ -16,7 +16,7 @@ export const MAX_ROUNDS = 40;
 export const MAX_WHEEL_MIB = 64;
 export const MAX_WHEEL_FILES = 20_000;
 
-/** For one run's record. */
-export const MAX_FILE_VERSIONS = 200;
+/** The files whose digests one decision or audit keeps. */
+export const MAX_FILE_VERSIONS = 250;
 
 export const MIB = 2 ** 20;

@@ -1,6 +1,6 @@
 import { OverLimit } from '../../decide/facts.ts';
 import type { Overrides } from '../../model/approval.ts';
-import { latestEndOf, type TaskProgress } from '../../model/runs/progress.ts';
+import type { TaskProgress } from '../../model/runs/progress.ts';
 import { ReadFailed } from '../../util/errors.ts';
 import { memoize } from '../../util/memoize.ts';
 import { readWithReplacedRuns } from '../earlier-attempts.ts';
@@ -14,25 +14,25 @@ import { commonInput } from './inputs.ts';
 import { MAX_TASKS } from './limits.ts';
 import { masked } from './masking.ts';
 import { Readings } from './readings.ts';
-import { withFileVersions } from './file-versions.ts';
-import { readCodeOf } from './task.ts';
+import { FileHistory } from './file-versions.ts';
+import { readCodeOf, type CodeContext } from './task.ts';
 
 const CONCURRENCY = 8;
 
 /** The way in to the reader, which only `import()` may take. */
 export async function readTasks(context: GatherContext, tasks: readonly TaskProgress[]): Promise<CodeEvidence> {
-  const readings = new Readings(context.reader.code);
-  const code = await readRun(readings, context, tasks);
-  const { run, recorded } = context.loaded;
-  return {
-    code,
-    fileVersions: withFileVersions(recorded.fileVersions ?? [], readings.fetcher.answers, latestEndOf(run)),
-  };
+  const { reader, loaded } = context;
+  const files = new FileHistory((await loaded.readFileVersions?.()) ?? []);
+  const shared = { readings: new Readings(reader.code), files, tasksLeft: MAX_TASKS };
+  const code = await readRun(shared, context, tasks);
+  return { code, fileVersions: files.newsIn(shared.readings.fetcher.answers, loaded) };
 }
 
-/** Child runs share `readings`, and with it the decision's downloads and its limits on bytes and time. */
+/** Child runs share these, and with them the decision's downloads and its limits on tasks, bytes and time. */
+type Shared = Pick<CodeContext, 'readings' | 'files'> & { tasksLeft: number };
+
 async function readRun(
-  readings: Readings,
+  shared: Shared,
   context: GatherContext,
   tasks: readonly TaskProgress[],
 ): Promise<CodeEvidence['code']> {
@@ -43,21 +43,23 @@ async function readRun(
     context.get(branchEvidence),
   ]);
   const keys = tasks.map(({ key }) => key);
-  const allowed = new Set(keys.slice(0, MAX_TASKS));
+  const allowed = new Set(keys.slice(0, shared.tasksLeft));
+  shared.tasksLeft -= allowed.size;
   const common = memoize((overrides: Overrides | undefined) => commonInput(context, overrides));
   return readEach(keys, CONCURRENCY, async (key) => {
     if (history instanceof ReadFailed) throw history;
     if (!allowed.has(key)) throw new OverLimit(`a decision reads the code of at most ${MAX_TASKS} tasks`);
     const known = {
       ...context,
-      readings,
+      readings: shared.readings,
+      files: shared.files,
       history,
       edits,
       head: branch instanceof ReadFailed ? undefined : branch?.commit,
       common,
     };
     const reading = hasChildRuns(history.task(key)!)
-      ? readChildRuns(known, key, (child, own) => readRun(readings, child, own))
+      ? readChildRuns(known, key, (child, own) => readRun(shared, child, own))
       : readCodeOf(known, key);
     return masked(await reading, loaded.mask);
   });

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import type { CodeApi } from '../../databricks/code.ts';
 import { sourcePathOf } from '../../decide/changes/source.ts';
+import { codeMatters } from '../../decide/code/task.ts';
 import type { Facts } from '../../decide/facts.ts';
 import type { Effect, TaskReading } from '../../effects/effect.ts';
 import { Unreadable, type Notebook } from '../../effects/task-code.ts';
@@ -11,17 +12,18 @@ import { attemptsThatRan, type PlacedAttempt, type TaskProgress } from '../../mo
 import { mayHaveRunCode } from '../../model/runs/results.ts';
 import { Forbidden, NotFound, orFailure, Unavailable } from '../../util/errors.ts';
 import { readExport } from './exports.ts';
-import { digestOfNotebook, partsOf, Refused, type Resource } from './fetcher.ts';
+import { digestOfNotebook, partsOf, Refused, type Found, type Resource } from './fetcher.ts';
 import { inputOfRerun, inputsOfAttempt, rootOf, type InputContext } from './inputs.ts';
 import { maxExports } from './limits.ts';
 import { gitFolderAbove, isData } from './places.ts';
 import type { Readings, Traced } from './readings.ts';
-import { isAsItWas } from './file-versions.ts';
+import type { FileHistory } from './file-versions.ts';
 import { differingIn, digestOfCode, reachedIn, sourcesOf } from './sources.ts';
 import type { Doubt } from './workspace.ts';
 
 export interface CodeContext extends InputContext {
   readings: Readings;
+  files: FileHistory;
   edits: Facts['edits'];
 }
 
@@ -55,7 +57,7 @@ export async function readCodeOf(context: CodeContext, key: string): Promise<Tas
     reached: [...new Map(reached.map((effect) => [JSON.stringify(effect), effect])).values()],
     rerun: rerun.reading,
     digest: version,
-    changed: [...changedSince(context, latest, asked, ran?.notebook, edited), ...(version ? pushed : [])],
+    changed: [...changedSince(context, whole, latest, asked, ran?.notebook, edited), ...(version ? pushed : [])],
     sources,
     attemptIds: attempts.map(({ id }) => id),
     refused: [...new Set(answers.flatMap((answer) => (answer instanceof Refused ? answer.message : [])))],
@@ -88,11 +90,23 @@ function readAt({ history, loaded }: CodeContext, attempt: PlacedAttempt, resour
   return starts.length > 0 ? Math.min(...starts) : loaded.run.startedAt;
 }
 
+/**
+ * Other code that an attempt ran unseen may have consumed its input, so a task that has run takes proof. That cannot
+ * matter to one that ran nothing, or whose owner's word is final whatever its code does.
+ */
+function isAsItWas(context: CodeContext, task: TaskProgress, attempt: PlacedAttempt, resource: Resource, found: Found) {
+  const { files, loaded } = context;
+  const at = readAt(context, attempt, resource);
+  const takesProof = attemptsThatRan(task).length > 0 && codeMatters(task.key, loaded.policy);
+  return takesProof ? files.wasThere(resource, found, at) : files.wasThereBefore(resource, found, at);
+}
+
 async function readAttempt(context: CodeContext, task: TaskProgress, attempt: PlacedAttempt, withExport: boolean) {
   const { notebook, skipped } = (withExport && (await readExport(context.reader.code, attempt))) || {};
   const doubt: Doubt = (resource, found) => {
-    if (isAsItWas(context.loaded.recorded.fileVersions ?? [], resource, found, readAt(context, attempt, resource)))
-      return;
+    if (isAsItWas(context, task, attempt, resource, found)) return;
+    if (context.files.wasThereBefore(resource, found, readAt(context, attempt, resource)))
+      return 'it was saved again after the attempt began, and may have held other code in between';
     return found.modifiedAt ? 'it has changed since the attempt' : 'Databricks does not say when it was last edited';
   };
   const inputs = await inputsOfAttempt(context, task, attempt);
@@ -124,11 +138,16 @@ async function notebookOfRerun(
   if (editedAt instanceof Unavailable) throw editedAt;
   const isHidden = editedAt === undefined || editedAt instanceof Forbidden || editedAt instanceof NotFound;
   const isUnchanged = typeof editedAt === 'number' && editedAt <= readAt(context, latest);
+  if (isUnchanged) {
+    const found = { value: exported, digest: digestOfNotebook(exported), modifiedAt: editedAt };
+    context.files.exported.set(`notebook ${absolutePath(path)}`, found);
+  }
   return isHidden || isUnchanged ? [exported] : [undefined, absolutePath(path)];
 }
 
 function changedSince(
   context: CodeContext,
+  task: TaskProgress,
   latest: PlacedAttempt,
   asked: readonly Resource[],
   exported: Notebook | undefined,
@@ -139,7 +158,7 @@ function changedSince(
     const found = answer instanceof Unreadable ? undefined : answer;
     if (exported && resource === `notebook ${edited}`) return found?.digest !== digestOfNotebook(exported);
     if (!found?.modifiedAt || isData(partsOf(resource)[1])) return false;
-    return !isAsItWas(context.loaded.recorded.fileVersions ?? [], resource, found, readAt(context, latest, resource));
+    return !isAsItWas(context, task, latest, resource, found);
   };
   return [...new Set(asked)]
     .filter(hasChanged)

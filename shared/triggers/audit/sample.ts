@@ -1,8 +1,9 @@
 import { Warehouse } from '../../databricks/warehouse.ts';
 import { expectationOf } from '../../decide/audit/expect.ts';
-import { readCode } from '../../evidence/code/evidence.ts';
+import { readCodeEvidence } from '../../evidence/code/evidence.ts';
 import { loadRun, readJobPolicy } from '../../evidence/load.ts';
 import { readAuditedJobs } from '../../ledger/audit-cursor.ts';
+import { addFileVersions } from '../../ledger/file-versions.ts';
 import type { Sample } from '../../model/audit-sample.ts';
 import { attemptsThatRan, firstStartOf } from '../../model/runs/progress.ts';
 import { identityOf, type JobIdentity } from '../../policy/resolve.ts';
@@ -49,7 +50,9 @@ export async function readSample(
     const tasks = loaded.progress.tasks.filter(
       (task) => task.definition.kind !== 'condition' && attemptsThatRan(task).length > 0,
     );
-    const code = await readCode({ ...databricks, warehouse: new Warehouse(undefined, services.clock) }, loaded, tasks);
+    const reader = { ...databricks, warehouse: new Warehouse(undefined, services.clock) };
+    const { code, fileVersions } = await readCodeEvidence(reader, loaded, tasks);
+    if (fileVersions) await addFileVersions(services.ledger.table, workspace.name, job.id, fileVersions);
     for (const read of code.values()) if (read instanceof Unavailable) throw read;
     const expectations = tasks.map((task) => expectationOf(task, { ...loaded, code }));
     return { job, runId: run.id, runUrl: run.url, startedAt: firstStartOf(run), tasks: expectations };
