@@ -6,7 +6,7 @@ import type { Services } from '../shared/services.ts';
 import { maskSecrets } from '../shared/text/secrets.ts';
 import { validate } from '../shared/util/validation.ts';
 
-export interface AlarmServices extends Pick<Services, 'log'> {
+export interface AlarmServices extends Pick<Services, 'log' | 'ledger'> {
   /** Those that CloudWatch cannot tell by itself. */
   alarmDestinations: readonly Destination[];
   requeue: (change: AlarmChange) => Promise<void>;
@@ -16,7 +16,7 @@ export interface AlarmServices extends Pick<Services, 'log'> {
 const eventSchema = z.object({
   alarmData: z.object({
     alarmName: z.string(),
-    state: z.object({ value: z.string(), reason: z.string().default('') }),
+    state: z.object({ value: z.string(), reason: z.string().default(''), timestamp: z.string().default('') }),
     previousState: z.object({ value: z.string() }),
     configuration: z.object({ description: z.string().default('') }),
   }),
@@ -27,15 +27,16 @@ export const isAlarmEvent = (event: unknown): boolean =>
 
 /** Passes an alarm on at once, since the alarm may be about the queue. Only a retry goes through that. */
 export const alarmHandler =
-  ({ alarmDestinations, requeue, log }: AlarmServices) =>
+  ({ alarmDestinations, requeue, log, ledger }: AlarmServices) =>
   async (event: unknown): Promise<void> => {
     const { alarmName, state, previousState, configuration } = validate(eventSchema, event, 'The alarm').alarmData;
     const firing = state.value === 'ALARM';
     // A new alarm's first OK is not worth a message.
     if (!firing && previousState.value !== 'ALARM') return;
-    const alarm = { name: alarmName, firing, description: configuration.description, reason: state.reason };
+    const at = Date.parse(state.timestamp) || Date.now();
+    const alarm = { name: alarmName, firing, at, description: configuration.description, reason: state.reason };
     const tell = (change: AlarmChange) =>
-      tellOfAlarm(alarmDestinations, change).catch((error: unknown) => {
+      tellOfAlarm(alarmDestinations, ledger, change).catch((error: unknown) => {
         const details = { notice: alarmName, receiver: change.destination, error: maskSecrets(String(error)) };
         log.warn('A delivery failed', details);
         return requeue(change);

@@ -38,7 +38,7 @@ async function handle(services: NotifyServices, record: z.infer<typeof recordSch
   const { messageId, receiptHandle, body, attributes } = record;
   try {
     const queued = fromQueueBody(body);
-    if (queued.type === 'alarm') await tellOfAlarm(services.destinations, queued);
+    if (queued.type === 'alarm') await tellOfAlarm(services.destinations, services.ledger, queued);
     else if (queued.type === 'report') await sendWeeklyReport(services, queued);
     else await deliver(services, queued);
     return true;

@@ -26,7 +26,7 @@ const secretReference = z
   })
   .refine(
     (name) =>
-      !/^(dapi|dose)[0-9a-f]{32}|^(ghp_|github_pat_|glpat-|AT[AC]TT)[\w-]{20}|hooks\.slack\.com|^xox[a-z]-|^[0-9a-f]{32}$/.test(
+      !/^(dapi|dose)[0-9a-f]{32}|^(ghp_|github_pat_|glpat-|AT[AC]TT)[\w-]{20}|hooks\.slack\.com|^xox[a-z]-|^[0-9a-f]{32}$|^R[0-9A-Z]{31}$/.test(
         name,
       ),
     "expected a secret's name, and this is a credential",
@@ -53,6 +53,8 @@ const contextSchema = z
     'tuckpoint:allowRollback': z.union([z.boolean(), z.stringbool()], 'expected true or false').optional(),
     'tuckpoint:email': z.string().trim().pipe(z.email('expected one e-mail address')).optional(),
     'tuckpoint:slackSecret': secretReference,
+    'tuckpoint:teamsSecret': secretReference,
+    'tuckpoint:pagerDutySecret': secretReference,
     'tuckpoint:slackTeamId': optional,
     'tuckpoint:slackBotTokenSecret': secretReference,
     'tuckpoint:slackSigningSecret': secretReference,
@@ -144,9 +146,15 @@ export function stackFromContext(app: App): Stack {
   const stack = new Stack(app, context['tuckpoint:stackName'], {
     description: 'tuckpoint: repairs failed Databricks job runs when a rerun is shown to be safe',
   });
-  const { 'tuckpoint:email': email, 'tuckpoint:slackSecret': slack, 'tuckpoint:gitTokenSecret': git } = context;
+  const { 'tuckpoint:email': email, 'tuckpoint:gitTokenSecret': git } = context;
   const { slackApp, slackChannel } = slackAppIn(stack, context);
-  const channel = { slackSecret: slack ? importSecret(stack, 'Slack', slack) : undefined, slackChannel };
+  const secretIfNamed = (id: string, name?: string) => (name ? importSecret(stack, id, name) : undefined);
+  const channel = {
+    slackSecret: secretIfNamed('Slack', context['tuckpoint:slackSecret']),
+    teamsSecret: secretIfNamed('Teams', context['tuckpoint:teamsSecret']),
+    pagerDutySecret: secretIfNamed('PagerDuty', context['tuckpoint:pagerDutySecret']),
+    slackChannel,
+  };
   const { topic } = new RepairCoordinator(stack, 'Repairs', {
     workspaces: [
       {

@@ -1,6 +1,8 @@
+import type { Ledger } from '../ledger/ledger.ts';
 import { plainText } from '../text/plain.ts';
 import { nameOf, type Destination } from './destination.ts';
 import { inertLine, type Message } from './message.ts';
+import { pageOfAlarm } from './paging/alarm.ts';
 import type { AlarmChange } from './queued.ts';
 
 const alarmMessage = ({ name, firing, description, reason }: AlarmChange): Message => ({
@@ -10,7 +12,12 @@ const alarmMessage = ({ name, firing, description, reason }: AlarmChange): Messa
 });
 
 /** It takes no receipt and is never folded: the ledger may be the very thing that is broken. */
-export async function tellOfAlarm(destinations: readonly Destination[], change: AlarmChange): Promise<void> {
+export async function tellOfAlarm(
+  destinations: readonly Destination[],
+  { table }: Ledger,
+  change: AlarmChange,
+): Promise<void> {
   // A deployment may have removed the destination since.
-  await destinations.find((one) => nameOf(one) === change.destination)?.send(alarmMessage(change));
+  const to = destinations.find((one) => nameOf(one) === change.destination);
+  await (to?.pager ? pageOfAlarm(table, to.pager, change, alarmMessage) : to?.send(alarmMessage(change)));
 }

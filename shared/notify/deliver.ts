@@ -12,6 +12,7 @@ import { compose, messageIdOf, overflowMessage, type Sender } from './compose.ts
 import { DEFAULT_CHANNEL, nameOf, NotDelivered, type Destination } from './destination.ts';
 import { fold, foldIfRepeated, periodOf, readFolded, readFoldedHolds, takePlace, type Remind } from './flood.ts';
 import type { Message } from './message.ts';
+import { tellPager } from './paging/tell.ts';
 import type { Overflow, Queued } from './queued.ts';
 import { once, UnderWay } from './receipts.ts';
 import { foldedHoldOf, summariesOf } from './same-cause.ts';
@@ -40,7 +41,9 @@ export async function deliver(services: DeliveryServices, queued: Queued): Promi
   await attempt('alerts', refreshAlerts(services, queued, attempt));
   if (queued.type === 'overflow') await attempt(queued.destination, sumUp(services, queued));
   else if (queued.type !== 'refresh') {
-    const messages = route(services, queued).map((to) => attempt(nameOf(to), tell(services, to, queued)));
+    const messages = route(services, queued).map((to) =>
+      attempt(nameOf(to), (to.pager ? tellPager : tell)(services, to, queued)),
+    );
     await Promise.all([attempt('events', publish(services, queued)), ...messages]);
   }
   if (failures.length === 0) return;

@@ -1,6 +1,7 @@
 import { TuckpointError } from '../util/errors.ts';
 import type { Alert } from './alerts/alert.ts';
 import type { Message } from './message.ts';
+import type { Pager } from './paging/pager.ts';
 
 /** Where outages go, and the messages of every job whose policy names no other channel. */
 export const DEFAULT_CHANNEL = 'default';
@@ -24,6 +25,8 @@ export interface Destination {
    * overlap, and one that fails or dies is repeated.
    */
   show?: (alert: Alert) => Promise<void>;
+  /** With this, what needs a person pages and nothing else is sent. paging/ keeps its alerts, so it needs no `show`. */
+  pager?: Pager;
 }
 
 export const nameOf = ({ channel, kind }: Destination): string => `${kind}:${channel}`;

@@ -38,3 +38,26 @@ export function fitting(paragraphs: readonly string[], room: number, sizeOf: (te
   const left = paragraphs.length - kept.length;
   return left > 0 ? [...kept, `${left} more left out. Read them with \`tuckpoint show\` before you answer.`] : kept;
 }
+
+const SHORTENED = 'This is cut short. Read the rest with `tuckpoint show` before you answer.';
+
+/** Drops the indented lines whole, since half of a rollback's description would mislead, and then cuts the longest of the rest. */
+function shortened(paragraph: string, room: number, sizeOf: (text: string) => number): string {
+  if (sizeOf(paragraph) <= room) return paragraph;
+  const [first = '', ...others] = paragraph.split('\n');
+  const kept = [first, ...others.filter((line) => !line.startsWith(' '))].map((line) => Array.from(line));
+  const text = () => `${kept.map((line) => line.join('')).join('\n')}\n${SHORTENED}`;
+  while (sizeOf(text()) > room) {
+    const longest = kept.reduce((a, b) => (b.length > a.length ? b : a));
+    if (longest.length < 2) break;
+    longest.splice(Math.floor(longest.length * 0.8) - 1, Infinity, '…');
+  }
+  return text();
+}
+
+/** As `fitting`, but the first two name the run and its error, so they are shortened where others would be left out. */
+export function fittedEvidence(evidence: readonly string[], room: number, sizeOf: (text: string) => number): string[] {
+  const [facts = '', error = '', ...rest] = evidence;
+  const head = shortened(facts, room / 3, sizeOf);
+  return fitting([...[head, shortened(error, room - sizeOf(head), sizeOf)].filter(Boolean), ...rest], room, sizeOf);
+}

@@ -11,11 +11,13 @@ const overflowSchema = z.object({ type: z.literal('overflow'), destination: z.st
 export type Overflow = z.infer<typeof overflowSchema>;
 
 /** An alarm that has fired or cleared, for one destination. It is queued only after a first try has failed. */
-const alarmChangeSchema = z.object({
+export const alarmChangeSchema = z.object({
   type: z.literal('alarm'),
   destination: z.string(),
   name: z.string(),
   firing: z.boolean(),
+  /** When it changed, by which a pager tells a late retry from news. */
+  at: z.number().optional(),
   description: z.string(),
   reason: z.string(),
 });

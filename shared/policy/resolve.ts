@@ -43,6 +43,7 @@ export const DEFAULT_SETTINGS: JobSettings = {
   rerunSucceededDependents: false,
   refusesStaleRepairId: false,
   notify: ['default'],
+  urgency: 'high',
 };
 
 export const MODE_TAG = 'tuckpoint';

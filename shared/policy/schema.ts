@@ -59,6 +59,7 @@ export const settingsSchema = z
     rerunSucceededDependents: z.boolean(),
     refusesStaleRepairId: z.boolean(),
     notify: z.array(channelNameSchema).max(10),
+    urgency: z.enum(['high', 'low']),
   })
   .partial();
 

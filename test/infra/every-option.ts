@@ -45,6 +45,10 @@ describe('with every option', () => {
       channels: {
         default: { slackSecret: secretNamed(stack, 'slack').secret },
         sales: { topic: topic('Sales') },
+        urgent: {
+          pagerDutySecret: secretNamed(stack, 'pagerduty').secret,
+          teamsSecret: secretNamed(stack, 'teams').secret,
+        },
       },
       gitTokens: { 'github.com': secretNamed(stack, 'github-token').secret },
       policy: { defaults: { notify: ['sales'] } },

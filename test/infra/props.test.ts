@@ -54,7 +54,10 @@ test.each([
     () => ({ policy: { jobs: [{ match: { id: 1 }, notify: ['default', 'x'] }] } }),
     'jobs[0].notify: no channel is named "x"',
   ],
-  [() => ({ channels: { sales: {} } }), 'channels.sales: expected `topic`, `slackSecret`, `slackChannel` or several'],
+  [
+    () => ({ channels: { sales: {} } }),
+    'channels.sales: expected `topic`, `slackSecret`, `teamsSecret`, `pagerDutySecret`, `slackChannel` or several',
+  ],
   [
     () => ({ channels: { sales: { slackSecret: 'a URL' } } }),
     'channels.sales.slackSecret: expected a Secrets Manager secret',
@@ -139,6 +142,7 @@ describe("this repository's app", () => {
     [{ credentialsSecret: `dapi${'0'.repeat(32)}` }, 'this is a credential'],
     [{ email: 'a@example.com, b@example.com' }, 'expected one e-mail address'],
     [{ slackSecret: 'hooks.slack.com/services/T/B/x' }, 'this is a credential'],
+    [{ pagerDutySecret: 'R'.padEnd(32, '0') }, 'this is a credential'],
     [{ workspaceId: 2 ** 60 }, 'give it as a string'],
   ])('refuses %j', (change, message) => {
     expect(() => stackWith({ ...given, ...change })).toThrow(message);

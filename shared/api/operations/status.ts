@@ -10,7 +10,7 @@ import { outcomeKindSchema } from '../../model/outcome.ts';
 import { pauseSchema } from '../../model/pause.ts';
 import { idSchema, runHeadingSchema } from '../../model/runs/ids.ts';
 import { summaryOf } from '../../notify/next-steps.ts';
-import { isEngaged } from '../../reconcile/gates/brake-state.ts';
+import { isEngaged } from '../../model/brake.ts';
 import { findWorkspace, type Services } from '../../services.ts';
 import { headline } from '../../text/phrases.ts';
 import { DAY, MINUTE, SECOND } from '../../util/clock.ts';

@@ -22,7 +22,7 @@ export interface Adapter<Prop extends Record<keyof Prop, 'topic' | 'secret'>, Se
   resource: Prop[keyof Prop];
   /** The field of a channel's settings that carries the topic's ARN, or the secret's id, to the function. */
   setting: Setting;
-  /** Whether its destinations have `show`, for which the function has to read how runs and outages stand. */
+  /** Whether its destinations have `show` or `pager`, for which the function has to read how runs and outages stand. */
   showsAlerts?: true;
   connect(address: string, services: AdapterServices): Omit<Destination, 'channel' | 'kind'>;
 }

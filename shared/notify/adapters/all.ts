@@ -2,14 +2,16 @@ import type { AllOf } from '../../util/types.ts';
 import type { Destination } from '../destination.ts';
 import type { SlackChannelSettings } from '../slack/settings.ts';
 import type { Adapter, AdapterServices } from './adapter.ts';
+import { pagerDutyAdapter } from './pagerduty.ts';
 import { slackAdapter } from './slack.ts';
 import { snsAdapter } from './sns.ts';
+import { teamsAdapter } from './teams.ts';
 
 /**
  * What a channel can send to. Delivery, the function's settings and the construct's props, checks and permissions
  * all derive from this. EventBridge is not here, as no channel chooses it: the stack's one bus gets every notice.
  */
-export const ADAPTERS = [snsAdapter, slackAdapter] as const;
+export const ADAPTERS = [snsAdapter, slackAdapter, teamsAdapter, pagerDutyAdapter] as const;
 
 type AnyAdapter = (typeof ADAPTERS)[number];
 type PropOf<One> = One extends Adapter<infer Prop, string> ? Prop : never;
@@ -22,7 +24,7 @@ export interface ChannelSettings extends Partial<Record<AnyAdapter['setting'], s
   slackChannel?: SlackChannelSettings;
   /** Whether the function passes alarms on to it. */
   hearsAlarms?: true;
-  /** Whether one of its destinations has `show`. */
+  /** Whether one of its destinations has `show` or `pager`. */
   showsAlerts?: true;
 }
 

@@ -7,6 +7,7 @@ import { slackPayload } from '../slack/layout.ts';
 import { HOOKS_ORIGIN } from '../slack/settings.ts';
 import { postToHook } from '../slack/web-api.ts';
 import type { Adapter, AdapterServices } from './adapter.ts';
+import { withSecret } from './secret.ts';
 
 /** The URL is the credential, so no error quotes the secret. */
 export function webhookPath(secret: string, origin = HOOKS_ORIGIN): string {
@@ -31,16 +32,11 @@ export const slackAdapter: Adapter<SlackProp, 'slackSecretId'> = {
 
 /** `origin` is for a stand-in for Slack. No setting of a stack reaches it. */
 function connectToSlack(secretId: string, services: AdapterServices, origin = HOOKS_ORIGIN) {
-  // After a failure the secret is read afresh, as the webhook may have been replaced.
-  let failed = false;
+  const using = withSecret(secretId, services);
   return {
     spacingMs: SECOND,
     async send(message: Message) {
-      const forceFetch = failed;
-      failed = true;
-      const path = webhookPath(await services.readSecret(secretId, { forceFetch }), origin);
-      await postToHook(services, path, slackPayload(message), origin);
-      failed = false;
+      await using((secret) => postToHook(services, webhookPath(secret, origin), slackPayload(message), origin));
     },
   };
 }

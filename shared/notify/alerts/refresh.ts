@@ -9,6 +9,7 @@ import { digest } from '../../util/digest.ts';
 import { compose, type Sender } from '../compose.ts';
 import { DELIVERY_SECONDS, nameOf, type Destination } from '../destination.ts';
 import type { Remind } from '../flood.ts';
+import { showOnPager } from '../paging/page.ts';
 import type { Queued, Subject } from '../queued.ts';
 import { UnderWay } from '../receipts.ts';
 import { awaitTurn } from '../spacing.ts';
@@ -23,7 +24,7 @@ import { alertKey, readAlerts, storedAlertSchema, type StoredAlert } from './sto
 // - One delivery at a time shows an alert, and it reads the state only once it has its turn.
 // - A try that dies leaves the alert marked as not shown, and the queue brings its message back.
 
-export interface AlertServices extends Sender, Pick<Services, 'clock' | 'ledger'> {
+export interface AlertServices extends Sender, Pick<Services, 'clock' | 'ledger' | 'policy'> {
   destinations: readonly Destination[];
   remind: Remind;
 }
@@ -59,7 +60,7 @@ export async function refreshAlerts(
   queued: Queued,
   attempt: (receiver: string, work: Promise<unknown>) => Promise<unknown>,
 ): Promise<void> {
-  const destinations = services.destinations.filter(({ show }) => show);
+  const destinations = services.destinations.filter(({ show, pager }) => show ?? pager);
   const isNews = queued.type === 'refresh' || queued.type === 'outcome' || queued.type === 'outage';
   if (!isNews || destinations.length === 0) return;
   const subject = queued.type === 'refresh' ? queued : subjectOf(queued);
@@ -116,7 +117,8 @@ async function tryToRefresh(services: AlertServices, to: Destination, given: Ale
       const keep = (kept: string) => save({ ref: kept });
       const shown = status && { status, noticeId };
       await awaitTurn(services, to);
-      await to.show!({ id: names.id, notice, message: compose(services, notice), state, shown, ref, keep });
+      const alert = { id: names.id, notice, message: compose(services, notice), state, shown, ref, keep };
+      await (to.show ? to.show(alert) : showOnPager(services, to, alert));
     }
     await release({ shownDigest, shownStatus: state.status, shownNotice: notice.id });
     return true;

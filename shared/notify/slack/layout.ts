@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KnownBlock, PlainTextElement, SectionBlock } from '@slack/types';
 import { bytesOf } from '../../util/size.ts';
-import { fitting, type Message } from '../message.ts';
+import { fittedEvidence, type Message } from '../message.ts';
 
 const MAX_HEADER_LENGTH = 150;
 const MAX_SECTION_LENGTH = 3000;
@@ -12,8 +12,6 @@ const MAX_MESSAGE_BYTES = 10_000;
 const RESERVED_BYTES = 200;
 /** This floor on what a paragraph counts for keeps a message under Slack's 50 blocks. */
 const LEAST_PARAGRAPH_BYTES = 300;
-
-const SHORTENED = 'This is cut short. Read the rest with `tuckpoint show` before you answer.';
 
 export const escaped = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
@@ -40,20 +38,6 @@ export const markedUp = (text: string): SectionBlock => ({
 
 const sizeOf = (paragraph: string) => Math.max(bytesOf(sections(paragraph)), LEAST_PARAGRAPH_BYTES);
 
-/** Drops the indented lines whole, since half of a rollback's description would mislead, and then cuts the longest of the rest. */
-function shortened(paragraph: string, room: number): string {
-  if (sizeOf(paragraph) <= room) return paragraph;
-  const [first = '', ...others] = paragraph.split('\n');
-  const kept = [first, ...others.filter((line) => !line.startsWith(' '))].map((line) => Array.from(line));
-  const text = () => `${kept.map((line) => line.join('')).join('\n')}\n${SHORTENED}`;
-  while (sizeOf(text()) > room) {
-    const longest = kept.reduce((a, b) => (b.length > a.length ? b : a));
-    if (longest.length < 2) break;
-    longest.splice(Math.floor(longest.length * 0.8) - 1, Infinity, '…');
-  }
-  return text();
-}
-
 /** Blocks that go under a message's title, and after its evidence. */
 export interface Additions {
   above?: KnownBlock[];
@@ -72,10 +56,7 @@ function laidOut({ title, link, actions }: Message, paragraphs: string[], { abov
 
 function evidenceShown(message: Message, additions: Additions): string[] {
   const room = MAX_MESSAGE_BYTES - RESERVED_BYTES - bytesOf(laidOut(message, [], additions));
-  // These two name the run and its error, so they are shortened where others would be left out.
-  const [facts = '', error = '', ...rest] = message.evidence;
-  const head = shortened(facts, room / 3);
-  return fitting([...[head, shortened(error, room - sizeOf(head))].filter(Boolean), ...rest], room, sizeOf);
+  return fittedEvidence(message.evidence, room, sizeOf);
 }
 
 export const fitsWhole = (message: Message, additions: Additions = {}): boolean =>

@@ -13,8 +13,6 @@ export const DEFAULT_BRAKE = { runs: 20, minutes: 5 };
 /** One lucky probe is no reason to send thousands of repairs. */
 const PASSES_TO_RELEASE = 2;
 
-export { isEngaged };
-
 export const NO_COMPUTE = 'no-compute';
 
 /** The cause that a run may share with others. Every failure to get compute is one cause, however it is worded. */

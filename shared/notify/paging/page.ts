@@ -1,0 +1,109 @@
+import * as z from 'zod';
+import { findingOf, lastingFindings, needsPerson, toldHeadingOf } from '../../model/advice.ts';
+import { causeOf } from '../../model/hold-cause.ts';
+import type { Notice, OutageNotice, OutcomeNotice, LongRunNotice } from '../../model/notice.ts';
+import { DEFAULT_SETTINGS, resolvePolicy } from '../../policy/resolve.ts';
+import type { Services } from '../../services.ts';
+import { digest } from '../../util/digest.ts';
+import type { Alert } from '../alerts/alert.ts';
+import { compose, type Sender } from '../compose.ts';
+import { nameOf, type Destination } from '../destination.ts';
+import { MESSAGES_A_PERIOD, periodOf, takePlace } from '../flood.ts';
+import type { Message } from '../message.ts';
+import { join, leave } from './group.ts';
+import type { Page, Urgency } from './pager.ts';
+
+// What pages, how urgently, and what shares an alert.
+
+interface PagingServices extends Sender, Pick<Services, 'ledger' | 'policy'> {}
+
+type PagedNotice = OutcomeNotice | OutageNotice | LongRunNotice;
+
+/** Whether something is wrong now. Advice and news of a hold can wait for the morning. */
+export function isPaged(notice: Notice): notice is PagedNotice {
+  if (notice.type !== 'outcome') return notice.type === 'long-run' || (notice.type === 'outage' && needsPerson(notice));
+  const { outcome } = notice;
+  // Its hold has paged already, for as long as it could be answered.
+  if (outcome.kind === 'expired') return lastingFindings(outcome).length > 0;
+  return needsPerson(notice) && findingOf(outcome)?.code !== 'keep-setting';
+}
+
+function urgencyOf({ policy }: PagingServices, notice: PagedNotice): Urgency {
+  // It is only a guess that the run hangs.
+  if (notice.type === 'long-run') return 'low';
+  const job = notice.type === 'outcome' && notice.job;
+  return job ? resolvePolicy(policy, job, notice).urgency : (policy.defaults?.urgency ?? DEFAULT_SETTINGS.urgency);
+}
+
+const placeSchema = z.object({ key: z.string(), urgency: z.enum(['high', 'low']), overflows: z.boolean() });
+type Place = z.infer<typeof placeSchema>;
+
+/**
+ * Finds the alert that a notice belongs in: the one that `name` stands for or, past the flood limit, the one that `rest`
+ * does. The period is that of the notice, so that every try finds the same.
+ */
+async function placeOf(
+  services: PagingServices,
+  to: Destination,
+  notice: PagedNotice,
+  name: unknown,
+  rest: string,
+): Promise<Place> {
+  const { ledger, stackName, workspaces } = services;
+  const urgency = urgencyOf(services, notice);
+  // Each urgency has its own limit, so that a flood of low ones never hides a high one.
+  const period = periodOf(`${nameOf(to)}#${urgency}`, notice.at);
+  // Stacks of one name, in two accounts, can page one service.
+  const keyOf = (...what: unknown[]) => digest(stackName, workspaces[0]?.host, period.destination, ...what);
+  const own = keyOf(notice.workspace, name);
+  const overflows = notice.type !== 'outage' && !(await takePlace(ledger.table, period, own));
+  return { key: overflows ? keyOf(rest, period.from) : own, urgency, overflows };
+}
+
+const SHARED =
+  'Runs that are held for the same cause at about the same time share this alert, and its log has them. It resolves ' +
+  'itself when the last of the holds ends. `tuckpoint status` lists them.';
+const LASTING = 'This alert does not resolve itself.';
+const OVERFLOW =
+  `Over ${MESSAGES_A_PERIOD} alerts were due in ten minutes, so the rest share this one, and its log has them. ` +
+  '`tuckpoint status` lists them.';
+
+function pageOf({ workspace }: PagedNotice, message: Message, { urgency, overflows }: Place, notes: string[]): Page {
+  const title = overflows ? `More runs need a person. ${message.title}` : message.title;
+  const actions = [...message.actions, ...(overflows ? [OVERFLOW] : []), ...notes];
+  return { urgency, source: workspace, message: { ...message, title, actions } };
+}
+
+/** Keeps a pager's alert open for as long as a hold or an outage is. */
+export async function showOnPager(services: PagingServices, to: Destination, alert: Alert): Promise<void> {
+  const { id, notice, message, state, ref, keep } = alert;
+  const { table } = services.ledger;
+  let place = ref === undefined ? undefined : placeSchema.parse(JSON.parse(ref));
+  // With no place kept, no try has got as far as a trigger.
+  if (state.status !== 'open') return place && leave(table, to.pager!, place.key, id);
+
+  const isHold = notice.type === 'outcome';
+  if (!place) {
+    // Within one period only: yesterday's acknowledged alert must not swallow today's page.
+    const name = isHold ? [causeOf(notice.outcome).cause, periodOf('', notice.at).from] : notice.id;
+    place = await placeOf(services, to, notice, name, 'holds');
+    await keep(JSON.stringify(place));
+  }
+  await join(
+    table,
+    to.pager!,
+    place.key,
+    id,
+    pageOf(notice, message, place, isHold && !place.overflows ? [SHARED] : []),
+  );
+}
+
+/** Opens an alert for what no hold tracks. Only a person can say that it has been dealt with. */
+export async function pageOnce(
+  services: PagingServices,
+  to: Destination,
+  notice: OutcomeNotice | LongRunNotice,
+): Promise<void> {
+  const place = await placeOf(services, to, notice, [notice.runId, toldHeadingOf(notice)], 'outcomes');
+  await to.pager!.trigger(`tuckpoint-${place.key}`, pageOf(notice, compose(services, notice), place, [LASTING]));
+}

@@ -1,0 +1,18 @@
+import type { JobSettings } from '../../policy/resolve.ts';
+import type { Message } from '../message.ts';
+
+export type Urgency = JobSettings['urgency'];
+
+export interface Page {
+  message: Message;
+  urgency: Urgency;
+  /** The stack, or the workspace, that it is about. */
+  source: string;
+}
+
+/** A service that wakes someone. Both calls can be repeated, and a trigger after a resolve pages again. */
+export interface Pager {
+  /** Opens the alert with this key, or adds to its log if it is open. */
+  trigger(key: string, page: Page): Promise<void>;
+  resolve(key: string): Promise<void>;
+}
