@@ -14,10 +14,10 @@ const alarmMessage = ({ name, firing, description, reason }: AlarmChange): Messa
 /** It takes no receipt and is never folded: the ledger may be the very thing that is broken. */
 export async function tellOfAlarm(
   destinations: readonly Destination[],
-  { table }: Ledger,
+  ledger: Ledger,
   change: AlarmChange,
 ): Promise<void> {
   // A deployment may have removed the destination since.
   const to = destinations.find((one) => nameOf(one) === change.destination);
-  await (to?.pager ? pageOfAlarm(table, to.pager, change, alarmMessage) : to?.send(alarmMessage(change)));
+  await (to?.pager ? pageOfAlarm(ledger.table, to.pager, change, alarmMessage) : to?.send(alarmMessage(change)));
 }
