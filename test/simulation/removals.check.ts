@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { Removal } from './cli/removals.ts';
-import { simulate } from './cli/spawn.ts';
+import { playBacklogWithout, simulate } from './cli/spawn.ts';
 
 // Each has a seed that catches it. A change to the product's calls shifts what a seed does, and may call for another.
 test.for<[Removal, string, number]>([
@@ -15,6 +15,9 @@ test.for<[Removal, string, number]>([
   ['left-notice', 'notices', 18],
   ['effect-kinds', 'no-repeated-effects', 3],
   ['restore', 'owners-settings', 3],
+  ['deploy-check', 'edits-kept', 27],
+  ['stillness', 'input-first', 52],
+  ['turns', 'oldest-first', 70],
   ['cells-reached', 'progress', 18],
 ])('removing %s breaks %s', { timeout: 120_000 }, ([safeguard, invariant, seed]) => {
   const { status, stdout } = simulate(`--from ${seed} --seeds 1 --without ${safeguard}`);
@@ -22,4 +25,11 @@ test.for<[Removal, string, number]>([
   expect(stdout, hint).toContain(`  ${invariant}: `);
   expect(stdout).toContain(`--seeds 1 --trace --without ${safeguard}`);
   expect(status).toBe(1);
+});
+
+test('removing stop-at-failure breaks oldest-first', { timeout: 120_000 }, () => {
+  const { violations } = JSON.parse(playBacklogWithout('stop-at-failure').stdout);
+  expect(violations).toEqual([
+    { invariant: 'oldest-first', message: expect.stringContaining('gone first and failed') },
+  ]);
 });

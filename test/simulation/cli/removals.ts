@@ -60,11 +60,11 @@ export const REMOVALS = {
     text: 'if (!update) return { found: false, doubt };',
     without: 'return { found: false, doubt };',
   },
-  /** A restore that puts the old value back, whoever has set the present one. */
-  'value-check': {
+  /** A restore that takes a value for the remedy's although a bundle has deployed it since. */
+  'deploy-check': {
     file: 'shared/decide/remedies/owners-settings.ts',
-    text: 'isDeepStrictEqual(valueAt(now, path), was) ?',
-    without: '!isDeepStrictEqual(valueAt(now, path), is) ?',
+    text: ' && edit.bundleVersion === job.bundleVersion',
+    without: '',
   },
   /** An input that counts as whole as soon as it is seen. */
   stillness: {
