@@ -1,7 +1,4 @@
 import type { Server } from 'node:http';
-import type { SavedQuery } from './code/definitions.ts';
-import { type Code, workspacePath } from './code/files.ts';
-import { opaqueNotebook } from './code/notebooks.ts';
 import type { Compute } from './compute/compute.ts';
 import { Random } from './core/random.ts';
 import { DEFAULT_SWITCHES, type Switches } from './core/switches.ts';
@@ -29,6 +26,7 @@ import type { Behaviours } from './runs/behaviour.ts';
 import { lastRound } from './runs/model.ts';
 import { type Overrides, readOverrides } from './runs/parameters.ts';
 import type { RepairRequest } from './runs/repairs.ts';
+import { Sources } from './sources.ts';
 import type { Webhooks } from './webhooks.ts';
 
 export interface WorkspaceOptions {
@@ -64,6 +62,10 @@ export class Workspace {
   readonly records: Records;
   readonly faults: Faults;
   readonly inputs: Inputs;
+  readonly code: Sources;
+  /** Short for `code.add` and `code.edit`, which most scenes need. */
+  readonly addCode: Sources['add'] = (code) => this.code.add(code);
+  readonly editCode: Sources['edit'] = (code) => this.code.edit(code);
   readonly auth: Pick<Auth, 'addToken' | 'revokeToken' | 'addClient' | 'expireTokens' | 'unifiedAccountId'>;
   readonly webhooks: Pick<Webhooks, 'add' | 'destinations' | 'policy' | 'receiver' | 'answered'>;
   readonly warehouse: Pick<Warehouse, 'id' | 'stop' | 'rowsPerChunk' | 'fails'>;
@@ -102,6 +104,7 @@ export class Workspace {
     this.records = new Records(parts, this.#gateway);
     this.faults = this.#gateway.faults;
     this.inputs = new Inputs(parts);
+    this.code = new Sources(parts);
     this.auth = parts.auth;
     this.compute = parts.compute;
     this.webhooks = parts.webhooks;
@@ -211,77 +214,6 @@ export class Workspace {
 
   deleteJob(id: string): void {
     this.#act((parts) => deleteJob(parts, id));
-  }
-
-  // Code
-
-  /** Notebooks, files and wheels that have been there since long before any run. */
-  addCode(code: Code): void {
-    this.#act(({ files }) => files.put(code, files.longAgo));
-  }
-
-  /** Saves, replaces or deletes them now. */
-  editCode(code: Code): void {
-    this.#act(({ files, world }) => files.put(code, world.now));
-  }
-
-  /** Replaces it with other code that cannot be read. */
-  editNotebook(path: string): void {
-    this.#act(({ files, world }) => files.put({ [path]: opaqueNotebook(world.now) }, world.now));
-  }
-
-  deleteNotebook(path: string): void {
-    this.editCode({ [path]: undefined });
-  }
-
-  /** Moves a Git branch, and returns its new commit. The paths of `changes` are relative, with their extensions. */
-  pushCommit(branch = 'main', changes?: Code): string {
-    return this.#act(({ jobs }) => jobs.pushCommit(branch, changes));
-  }
-
-  /** The commit that a branch is at. */
-  headOf(branch: string): string | undefined {
-    return this.#act(({ jobs }) => jobs.commitFor({ git_source: { git_branch: branch } }));
-  }
-
-  /** The files of a commit. */
-  repositoryAt(commit: string): Code | undefined {
-    return this.#parts.jobs.commits.get(commit);
-  }
-
-  /** A first save was long ago, and a later one is now. */
-  saveQuery(id: string, query: SavedQuery): void {
-    this.#act(({ definitions: { queries }, files, world }) =>
-      queries.set(id, { ...query, updatedAt: queries.has(id) ? world.now : files.longAgo }),
-    );
-  }
-
-  /** A first save was long ago, and a later one is now. */
-  savePipeline(id: string, spec: object): void {
-    this.#act(({ definitions: { pipelines }, files, world }) =>
-      pipelines.set(id, { spec, updatedAt: pipelines.has(id) ? world.now : files.longAgo }),
-    );
-  }
-
-  /** A view of Unity Catalog, over these tables and views. */
-  addView(name: string, over: string[]): void {
-    this.#parts.definitions.views.set(name, over);
-  }
-
-  describeTable(name: string, layout: { location?: string; columns?: string[] }): void {
-    this.#parts.definitions.layouts.set(name, layout);
-  }
-
-  addCluster(id: string, settings: object): void {
-    this.#parts.definitions.clusters.set(id, settings);
-  }
-
-  addGitFolder(path: string): void {
-    this.#parts.definitions.gitFolders.add(workspacePath(path));
-  }
-
-  setDefaultCatalog(name: string): void {
-    this.#parts.definitions.defaultCatalog = name;
   }
 
   // Runs

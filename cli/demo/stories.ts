@@ -125,7 +125,7 @@ const gitJob: Story = {
         parameters: [{ name: 'load_date', default: '{{job.start_time.iso_date}}' }],
       },
     );
-    simulator.pushCommit('main', REPOSITORY);
+    simulator.code.pushCommit('main', REPOSITORY);
     await world.advance(DAY - (clock.now() % DAY) - 10 * MINUTE);
     const day = utcDateOf(clock.now());
     const behaviours = { sessions: { durationMs: 20 * MINUTE }, funnel: [{ error: LOST_CONNECTION }, {}] };

@@ -46,7 +46,7 @@ describe('check --job', () => {
 
   test("reads a notebook from Git in its latest run's export", async ({ setup }) => {
     const { simulator } = setup;
-    simulator.pushCommit('main', { 'jobs/tell.py': notebook('x = 1', POST) });
+    simulator.code.pushCommit('main', { 'jobs/tell.py': notebook('x = 1', POST) });
     const git = { git_url: 'https://git.example/acme/etl', git_provider: 'gitHub', git_branch: 'main' };
     const tasks = [{ task_key: 'tell', notebook_task: { notebook_path: 'jobs/tell', source: 'GIT' } }];
     const jobId = simulator.addJob({ name: 'nightly', git_source: git, tasks });

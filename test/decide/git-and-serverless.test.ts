@@ -59,9 +59,9 @@ describe.each([false, true])('a job that runs from Git, with unstartedAttemptsSh
 
   test('names the commit of each round, and may be pinned only to the latest', async () => {
     const { play, workspace, repairByHand } = open();
-    const first = workspace.pushCommit('main');
+    const first = workspace.code.pushCommit('main');
     const run = play({ load: CONFLICT }, gitJob());
-    const second = workspace.pushCommit('main');
+    const second = workspace.code.pushCommit('main');
     repairByHand(run.runId);
     expect(reasonOf(await run.plan(), 'git-branch').message).toContain(`commit ${first}, and its repairs ${second}`);
     for (const [git_commit, expected] of [

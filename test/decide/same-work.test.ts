@@ -88,9 +88,9 @@ describe('a change to the job', () => {
   test('includes an edit to the notebook of a task to be rerun', async () => {
     const { play, workspace } = startPlanner();
     const run = play();
-    workspace.editNotebook('/Workspace/jobs/extract');
+    workspace.code.editNotebook('/Workspace/jobs/extract');
     expect(await run.verdictLine()).toBe('repair');
-    workspace.editNotebook('/Workspace/jobs/load');
+    workspace.code.editNotebook('/Workspace/jobs/load');
     expect(await run.verdictLine()).toBe('hold: job-changed');
   });
 

@@ -20,7 +20,7 @@ test.for(PROVIDER_NAMES)('%s shows a fix on a branch, and another commit is none
   await workspace.listen();
   const git = await startGitHost(workspace, provider);
   const git_source = { ...git.git_source, git_branch: 'release/1' };
-  const push = (files) => workspace.pushCommit('release/1', files);
+  const push = (files) => workspace.code.pushCommit('release/1', files);
   push(FILES);
   const tasks = [{ task_key: 'load', notebook_task: { notebook_path: 'load', source: 'GIT' } }];
   const { runId } = play({ load: BUG }, { ...chain(['load']), tasks, git_source });

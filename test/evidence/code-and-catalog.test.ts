@@ -25,14 +25,17 @@ test.for([
   ['a view of a view of it', { 'main.raw.orders': ['main.raw.v'], 'main.raw.v': [TABLE] }, READS_ITSELF],
 ])('replacing a table from %s', async ([, catalog, expected]) => {
   const effect = await effectOf(replacing('raw.orders'), (workspace) => {
-    for (const [name, over] of Object.entries(catalog)) workspace[over ? 'addView' : 'addTable'](name, over);
+    for (const [name, over] of Object.entries(catalog)) {
+      if (over) workspace.code.addView(name, over);
+      else workspace.addTable(name);
+    }
   });
   expect(effect).toMatchObject(expected);
 });
 
 const described = (layout) => (workspace) => {
   workspace.addTable(TABLE);
-  workspace.describeTable(TABLE, layout);
+  workspace.code.describeTable(TABLE, layout);
 };
 
 test.for([
@@ -68,12 +71,14 @@ test('a name in the Hive metastore may be a view of a table there', async () => 
 
 test('a view that is read only after the write changes nothing', async () => {
   const cell = `${replacing('main.raw.orders')}\nspark.table("main.sales.v").count()`;
-  expect(await effectOf(cell, (workspace) => workspace.addView('main.sales.v', [TABLE]))).toMatchObject(REPEATABLE);
+  expect(await effectOf(cell, (workspace) => workspace.code.addView('main.sales.v', [TABLE]))).toMatchObject(
+    REPEATABLE,
+  );
 });
 
 test.for([200, 403])('the default catalog completes a name, when its setting answers %i', async (status) => {
   const effect = await effectOf('spark.range(1).write.mode("append").saveAsTable("sales.orders")', (workspace) => {
-    workspace.setDefaultCatalog('prod-eu');
+    workspace.code.setDefaultCatalog('prod-eu');
     if (status === 403)
       workspace.faults.add({ on: ({ endpoint }) => endpoint.startsWith('settings/'), status, times: 2 });
   });
@@ -88,7 +93,7 @@ test.for([
 ])('an all-purpose cluster with %j completes a name as %j', async ([cluster, expected]) => {
   const append = 'spark.range(1).write.mode("append").saveAsTable("sales.orders")';
   const { workspace, fail } = startWithCode({ '/jobs/load': notebook(append) });
-  if (cluster) workspace.addCluster('0101-shared', cluster);
+  if (cluster) workspace.code.addCluster('0101-shared', cluster);
   const { reached } = await fail({ existing_cluster_id: '0101-shared', job_cluster_key: undefined }).read();
   expect(reached).toMatchObject([expected]);
 });

@@ -22,7 +22,7 @@ async function start(provider = 'gitLab', files = FILES) {
   const { workspace, clock } = world;
   await workspace.listen();
   const git = await startGitHost(workspace, provider);
-  workspace.pushCommit('main', files);
+  workspace.code.pushCommit('main', files);
   /** A client as the command line makes one. */
   async function client(tokens = `${git.host}=${TOKEN}`) {
     const env = { DATABRICKS_HOST: workspace.url, DATABRICKS_TOKEN: workspace.token, TUCKPOINT_GIT_TOKENS: tokens };
@@ -36,7 +36,7 @@ describe.for(PROVIDER_NAMES)('%s', (provider) => {
   test("gives what a task imports and runs at the run's commit, once", async () => {
     const { workspace, git, client, fail } = await start(provider);
     const { read } = fail();
-    workspace.pushCommit('main', { 'lib/send.py': 'def go(): pass' });
+    workspace.code.pushCommit('main', { 'lib/send.py': 'def go(): pass' });
     const databricks = await client();
     const reading = await read(databricks);
     expect(reading.reached).toMatchObject([{ kind: 'outside', at: { file: 'lib/send.py', line: 2 }, reachedFrom: 3 }]);
@@ -62,7 +62,7 @@ test.for(PROVIDER_NAMES.slice(0, -1))('a symbolic link on %s is not taken for it
 test('a script is read from the commit of each attempt', async () => {
   const { workspace, client, fail, repairByHand } = await start('gitLab', { 'run.py': POST });
   const { runId, read } = fail({ spark_python_task: { python_file: 'run.py', source: 'GIT' } });
-  workspace.pushCommit('main', { 'run.py': 'x = 1' });
+  workspace.code.pushCommit('main', { 'run.py': 'x = 1' });
   repairByHand(runId, {});
   const { reached, rerun } = await read(await client());
   expect([kindsOf(reached), rerun.effects]).toEqual([['outside run.py'], []]);

@@ -139,10 +139,10 @@ describe('a change', () => {
 
   test('to a saved query leaves what ran unknown', async () => {
     const { workspace, fail } = startWithCode();
-    workspace.saveQuery('q1', { query_text: '' });
+    workspace.code.saveQuery('q1', { query_text: '' });
     const { read } = fail({ sql_task: { query: { query_id: 'q1' }, warehouse_id: workspace.warehouse.id } });
     expect(await read()).toMatchObject({ changed: [], digest: expect.any(String) });
-    workspace.saveQuery('q1', { query_text: '-- edited' });
+    workspace.code.saveQuery('q1', { query_text: '-- edited' });
     expect(await read()).toMatchObject({ reached: [{ kind: 'unknown' }], changed: ['query q1'] });
   });
 });
@@ -216,7 +216,7 @@ describe('fetching', () => {
     const task = { notebook_task: { notebook_path: path } };
     expect((await startWithCode(code).fail(task).read()).reached).toEqual([]);
     const { workspace, fail } = startWithCode(code);
-    workspace.addGitFolder('/Users/ada/etl');
+    workspace.code.addGitFolder('/Users/ada/etl');
     expect(kindsOf((await fail(task).read()).reached)).toEqual(['outside json.py']);
   });
 

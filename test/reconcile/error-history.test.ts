@@ -61,7 +61,7 @@ describe('an error that no rule knows', () => {
     expect((await world.play(HEALS_SLOWLY)).ending).toEqual(['succeeded', 2]);
   });
 
-  const editNotebook = ({ simulator }) => simulator.editNotebook('/Workspace/jobs/load');
+  const editNotebook = ({ simulator }) => simulator.code.editNotebook('/Workspace/jobs/load');
   const editCluster = ({ simulator, jobId }) =>
     simulator.editJob(jobId, (settings) => (settings.job_clusters[0].new_cluster.num_workers = 9));
   test.each([

@@ -243,7 +243,7 @@ describe('a plan', () => {
     ['`orders`', 'spark.sql("USE prod.raw")\nspark.table("orders").count()', TABLE],
   ])('completes the name %s after %j', async (name, code, full) => {
     const { workspace, play } = startPlanner();
-    workspace.setDefaultCatalog('main');
+    workspace.code.setDefaultCatalog('main');
     workspace.addCode({ '/Workspace/jobs/load': notebook(code) });
     expect(reasonOf(await play({ load: noTable(name) }).plan(), 'input-missing').message).toContain(full);
   });
@@ -314,7 +314,7 @@ describe('a plan', () => {
     expect(await same()).toBe('wait: input-missing');
     expect(await same({ lateInputMinutes: 0 })).toBe(HELD);
     expect(await same({ watchInputs: false })).toBe(BUG);
-    workspace.editNotebook('/Workspace/jobs/load');
+    workspace.code.editNotebook('/Workspace/jobs/load');
     workspace.skip(MINUTE);
     expect(await fail()()).toBe(HELD);
   });

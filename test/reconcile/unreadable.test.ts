@@ -169,7 +169,7 @@ describe("a notebook's edit time", () => {
     const { jobId, plan } = play();
     workspace.skip(MINUTE);
     const { notebook_path: path } = workspace.job(jobId).tasks[1].notebook_task;
-    workspace.editNotebook(path);
+    workspace.code.editNotebook(path);
     workspace.faults.add({ on: ({ query }) => query.path === path, ...DENIED });
     expect(codes(await plan())).toContain('job-changed');
   });

@@ -159,9 +159,9 @@ describe('new code is noticed in', () => {
     const git_source = { git_url: 'https://git.example.com/etl', git_provider: 'gitHub', git_branch: 'main' };
     const inGit = (task) => ({ ...task, notebook_task: { notebook_path: task.task_key, source: 'GIT' } });
     const world = await startBacklog({ job: (job) => ({ ...job, git_source, tasks: job.tasks.map(inGit) }) });
-    world.simulator.pushCommit('main', { 'load.py': BUGGY, 'extract.py': notebook('pass') });
+    world.simulator.code.pushCommit('main', { 'load.py': BUGGY, 'extract.py': notebook('pass') });
     const ids = await world.fail(2);
-    world.simulator.pushCommit('main', { 'load.py': FIXED });
+    world.simulator.code.pushCommit('main', { 'load.py': FIXED });
     world.state.mended = true;
     const later = await world.run(DAYS[2]);
     const [notice] = world.told('new-code');

@@ -130,7 +130,7 @@ test('with onJobChange: repair, deploying a fix resumes a run that was held for 
   const { first, world, simulator, outcome } = await followedRun({ behaviours: { load: [BUG, {}] }, policy });
   expect(verdictLine(first)).toBe('held: permanent-failure');
   await world.advance(5 * MINUTE);
-  simulator.editNotebook('/Workspace/jobs/load');
+  simulator.code.editNotebook('/Workspace/jobs/load');
   await world.sweep();
   expect((await outcome()).kind).toBe('succeeded');
 });

@@ -65,7 +65,7 @@ test('a repair that ran a later commit of its branch says which', async () => {
     notebook_task: { notebook_path: 'etl/load', source: 'GIT' },
   };
   let pushed;
-  const before = asTheRepairArrives((simulator) => (pushed = simulator.pushCommit('main')));
+  const before = asTheRepairArrives((simulator) => (pushed = simulator.code.pushCommit('main')));
   const job = graph({ extract: [], load }, { ...DATED, git_source });
   const { first } = await followedRun({ job, behaviours: cleanFailure, before });
   expect(first.kind).toBe('succeeded');

@@ -35,7 +35,7 @@ describe('backtest', () => {
     const runId = setup.play(jobId, { load: [FLAKY, APPENDS] });
     setup.repairAfter(5 * HOUR, runId);
     simulator.editJob(jobId, (settings) => (settings.job_clusters[0].new_cluster.num_workers = 9));
-    simulator.editNotebook('/Workspace/jobs/load');
+    simulator.code.editNotebook('/Workspace/jobs/load');
     simulator.write({ table: ORDERS, rows: [{ id: 9 }] });
     setup.play(jobId);
     simulator.skip(3 * DAY);

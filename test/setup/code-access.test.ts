@@ -50,7 +50,7 @@ describe('doctor', () => {
     const { simulator } = setup;
     const whl = '/Volumes/prod/ops/lib/etl-1-py3-none-any.whl';
     simulator.addCode({ [whl]: wheel({ 'etl.py': '' }) });
-    simulator.saveQuery('q1', { query_text: 'SELECT 1' });
+    simulator.code.saveQuery('q1', { query_text: 'SELECT 1' });
     simulator.addJob(
       graph({
         load: { libraries: [{ whl }] },
@@ -75,7 +75,7 @@ describe('doctor', () => {
   test("tries a Git host's token at the latest run's commit", async ({ setup }) => {
     const { simulator } = setup;
     const { host, git_source } = await startGitHost(simulator, 'gitLab');
-    simulator.pushCommit('main', { 'load.py': notebook('x = 1') });
+    simulator.code.pushCommit('main', { 'load.py': notebook('x = 1') });
     setup.play(simulator.addJob(graph({ load: { notebook_task: { notebook_path: 'load' } } }, { git_source })));
     const advice = [expect.stringContaining(`TUCKPOINT_GIT_TOKENS=${host}=TOKEN`)];
     expect(await fixesFor(setup, {})).toEqual(advice);

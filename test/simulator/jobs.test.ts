@@ -86,7 +86,7 @@ test('a bundle version shows on the run, and an edit on the notebook', async () 
   const run = await getRun(play(chain(1, { deployment: { kind: 'BUNDLE', deployment_id: 'd', version_id: '7' } })));
   expect(run).toMatchObject({ deployment_id: 'd', version_id: '7' });
   expect((await get('workspace/get-status', { path: '/jobs/t1' })).modified_at).toBeLessThan(run.start_time);
-  workspace.editNotebook('/a');
+  workspace.code.editNotebook('/a');
   expect((await get('workspace/get-status', { path: '/a' })).modified_at).toBe(clock.now());
 });
 

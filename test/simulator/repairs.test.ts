@@ -80,10 +80,10 @@ test("a repair uses today's settings and commit, and none of the run's parameter
     '/Workspace/jobs/t2': ({ parameters }) => (seen.push(parameters.day), FAILS),
     '/fixed': ({ parameters }) => void seen.push(parameters.day),
   });
-  const before = workspace.pushCommit();
+  const before = workspace.code.pushCommit();
   const runId = workspace.start(jobId, { job_parameters: { day: 'monday' } });
   workspace.skip();
-  const after = workspace.pushCommit();
+  const after = workspace.code.pushCommit();
   workspace.editJob(jobId, ({ tasks }) => (tasks[1].notebook_task.notebook_path = '/fixed'));
   await repair(runId);
   workspace.skip();

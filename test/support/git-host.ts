@@ -113,7 +113,7 @@ export const PROVIDER_NAMES = Object.keys(PROVIDERS);
 export async function startGitHost(workspace, git_provider) {
   const provider = PROVIDERS[git_provider];
   const objects = new Map();
-  const at = (commit) => workspace.repositoryAt(commit);
+  const at = (commit) => workspace.code.repositoryAt(commit);
   const byId = (id) => objects.get(id) ?? { commit: id, path: '' };
   function children({ commit, path: folder }) {
     const prefix = folder && `${folder}/`;
@@ -134,7 +134,7 @@ export async function startGitHost(workspace, git_provider) {
     if (status !== 200) return response.writeHead(status).end(`<html>No, ${headers.authorization}</html>`);
     const { pathname, searchParams } = new URL(url, 'http://127.0.0.1');
     const routes = provider.routes(
-      { at, byId, children, head: (branch) => workspace.headOf(branch) },
+      { at, byId, children, head: (branch) => workspace.code.headOf(branch) },
       Object.fromEntries(searchParams),
     );
     const route = Object.keys(routes).find((pattern) => new RegExp(`^${pattern}$`).test(pathname));
