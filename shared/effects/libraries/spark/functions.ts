@@ -1,6 +1,7 @@
 import { CLOCK, DAY, hole, RANDOM, type Taint } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { PyObject, type Value } from '../../python/values.ts';
+import { taintOfBuiltin } from '../../sql/builtins.ts';
 import { makesNull } from '../../sql/nulls.ts';
 import { inert, type Library, type Model } from '../library.ts';
 import { when } from './column-methods.ts';
@@ -40,7 +41,9 @@ const deterministic =
     if (name === 'count') return opaque(parts.filter((part) => part.name !== '*'));
     if (makesNull(name)) return opaque(parts).with({ isNull: true });
     const isSpelt = SAME_IN_SQL.has(name) && parts.length > 0 && call.keywords.size === 0;
-    return isSpelt ? compose(parts, (...sql) => `${name}(${sql.join(', ')})`) : opaque(parts);
+    return isSpelt
+      ? compose(parts, (...sql) => `${name}(${sql.join(', ')})`)
+      : opaque(parts, taintOfBuiltin(name, parts.length));
   };
 
 const clock = (sql: string, taint: Taint) => () => new Column({ sql, taint });
