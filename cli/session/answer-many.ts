@@ -1,5 +1,5 @@
 import { answerAll } from '../../shared/api/many/answer-all.ts';
-import type { Answered } from '../../shared/api/operations/answer-holds.ts';
+import { HOLDS_A_REQUEST, type Answered } from '../../shared/api/operations/answer-holds.ts';
 import type { Answer, Preview, Selection } from '../../shared/api/operations/preview-answers.ts';
 import { awaitsPerson } from '../../shared/model/advice.ts';
 import { count, list } from '../../shared/text/phrases.ts';
@@ -48,7 +48,8 @@ export async function answerMany(context: CommandContext, answer: Answer['answer
   };
   try {
     for await (const one of answerAll(operations, workspace, { answer, causes: selection.causes, note }, toAnswer)) {
-      account.results.push(one);
+      const done = account.results.push(one);
+      if (done % HOLDS_A_REQUEST === 0) context.say(styled('dim', `${done}/${toAnswer.length} answered`));
       signal.throwIfAborted();
     }
     if (answer === 'approve' && options.wait) await follow(context, account);
@@ -122,6 +123,8 @@ function accountLines(account: Account): Line[] {
   const kinds = [...Map.groupBy(outcomes, ({ outcome }) => (awaitsPerson(outcome) ? 'held again' : outcome))];
   const ended = kinds.length > 0 ? ` Outcomes: ${list(kinds.map(([kind, all]) => `${all.length} ${kind}`))}.` : '';
   const held = preview.stillHeld.map(({ runId }) => runId);
+  const passedOver = preview.passedOver.map(({ runId }) => runId);
+  const earlier = preview.underWay.length > 0 ? ` now, and ${preview.underWay.length} earlier` : '';
   const toLookAt = outcomes
     .filter((one) => !isPlainSuccess(one))
     .map(({ runId, successorId, outcome, code, message }) => ({
@@ -131,9 +134,10 @@ function accountLines(account: Account): Line[] {
   return [
     styled(
       'bold',
-      `${count(approved.length + rejected.length, 'run')} ${answer === 'approve' ? 'approved' : 'rejected'}.${ended}`,
+      `${count(approved.length + rejected.length, 'run')} ${answer === 'approve' ? 'approved' : 'rejected'}${earlier}.${ended}`,
     ),
     ...(held.length > 0 ? [`Still held, for a further reason: ${list(held)}.`] : []),
+    ...(passedOver.length > 0 ? [`Passed over, with no hold to answer: ${list(passedOver)}.`] : []),
     ...(unconfirmed.length > 0 ? [`Not known to be answered: ${list(unconfirmed)}.`] : []),
     ...whyLines('Left, because something changed after the preview:', left, session.flags),
     ...whyLines('Not answered, because of an error:', failed, session.flags),

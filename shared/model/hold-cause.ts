@@ -22,7 +22,8 @@ const ERRORS = new Set<ReasonCode>(['permanent-failure', 'repeated-failure', 'in
 
 /** These doubt only that a rerun would succeed, or ask for a person's word. */
 const HARMLESS = new Set<ReasonCode>([
-  ...ERRORS,
+  'permanent-failure',
+  'repeated-failure',
   'budget-spent',
   'daily-cap',
   'mode-ask',
@@ -35,6 +36,7 @@ const HARMLESS = new Set<ReasonCode>([
 const RISKS: Partial<Record<ReasonCode, string>> = {
   'not-declared': 'repeats whatever the unknown code did, and may write rows twice',
   'outside-effect': 'repeats the outside effect',
+  'input-missing': 'runs without its input, and may load nothing',
   'job-changed': 'runs the job as it is now',
   'edits-unknown': 'runs the job as it is now',
   'newer-run': 'can put old data over new',
