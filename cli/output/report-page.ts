@@ -12,11 +12,10 @@ import {
   placeInPolicy,
   repairersOf,
   whyNoChanges,
-  withDetail,
   type Change,
   type Step,
 } from '../../shared/api/records/report-wording.ts';
-import type { Report } from '../../shared/api/records/report.ts';
+import type { Period, Report } from '../../shared/api/records/report.ts';
 import { placeOf } from '../../shared/decide/code/describe.ts';
 import { list } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
@@ -34,7 +33,7 @@ const DEFINITIONS = [
   ['Failure.', 'A failed run with all its repairs and new runs, counted once, on the day that it first failed.'],
   ['Healed alone.', 'It recovered, and nobody was paged, approved it or repaired it.'],
   ['Page.', 'An outcome that called for a person, such as a hold or its expiry.'],
-  ['Time to recovery.', 'From the first failure to the end of the run that did the work, for those that recovered.'],
+  ['Recovery.', 'From the first failure to the end of the run that did the work, for those that recovered.'],
   [
     'Duplicates prevented.',
     "Failures that were held while Delta history showed the task's own append, and that were then rolled back or not rerun.",
@@ -44,6 +43,8 @@ const DEFINITIONS = [
 const each = <T>(items: readonly T[], render: (item: T, index: number) => string) => items.map(render).join('\n');
 const muted = (words: string) => `<p class="muted">${text(words)}</p>`;
 const percent = (part: number, whole: number) => `${((100 * part) / Math.max(whole, 1)).toFixed(2)}%`;
+
+const dates = (period: Period) => `<time>${describePeriod(period)}</time>`;
 
 const bar = (part: number, whole: number) => `<div class="bar"><i style="width:${percent(part, whole)}"></i></div>`;
 
@@ -58,8 +59,8 @@ function stack(tally: Tally, most: number, side: 'width' | 'height', label = '')
 const figures = (report: Report) =>
   `<dl class="figures">${each(
     comparisonOf(report),
-    ({ label, value, detail = '', before }) =>
-      `<div><dt>${label}</dt><dd><strong>${text(value)}</strong> ${text(detail)}</dd><dd class="muted">${before ? `before: ${text(withDetail(before))}` : ''}</dd></div>`,
+    ({ label, value, detail, before }) =>
+      `<div><dt>${label}</dt><dd><strong>${text(value)}</strong> ${detail ? `<span>(${text(detail)})</span>` : ''}</dd><dd class="muted">${before ? `before: ${text(before.value)}` : ''}</dd></div>`,
   )}</dl>`;
 
 function step(one: Step): string {
@@ -74,7 +75,9 @@ function step(one: Step): string {
 }
 
 function change(one: Change, index: number, most: number): string {
-  const remarks = [conditionOf(one), `Latest: run ${list(one.runIds)}.`].filter(Boolean).join(' ');
+  const remarks = [conditionOf(one), `Latest ${one.runIds.length === 1 ? 'run' : 'runs'}: ${list(one.runIds)}.`]
+    .filter(Boolean)
+    .join(' ');
   return `<li><div class="saves"><strong>${numeral(one.pages)}</strong> ${one.pages === 1 ? 'page' : 'pages'}${bar(one.pages, most)}</div>
 <div><h3>${index + 1}. ${text(oneLine(jobsOf(one), 2 * MAX_NAME))}</h3>${each(one.steps, step)}<p><small class="muted">${text(remarks)}</small></p></div></li>`;
 }
@@ -139,15 +142,15 @@ function table({ title, column, groups }: ReturnType<typeof groupsOf>[number]): 
 /** `source` says whose records they are. */
 export function reportPage(report: Report, source: string): string {
   const { previous, failures } = report;
-  const against = previous ? `Against ${describePeriod(previous)}.` : 'There are no records of the days before.';
+  const against = previous ? `Against ${dates(previous)}.` : 'There are no records of the days before.';
   const details = () => [
-    changes(report),
     `<div class="pair">${overTime(report)}${repairers(report)}</div>`,
+    changes(report),
     each(groupsOf(report), table),
   ];
   const body = [
     '<h1>What healed, and what needed a person</h1>',
-    muted(`${source}, ${describePeriod(report)} (UTC). ${against}`),
+    `<p class="muted">${text(source)}, ${dates(report)} (UTC). ${against}</p>`,
     figures(report),
     each(gapsOf(report), muted),
     ...(failures > 0 ? details() : [`<p>${NO_FAILURES}</p>`]),

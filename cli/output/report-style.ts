@@ -1,7 +1,7 @@
 /** Each fate has a pattern as well as a colour, so that the charts can be read in grey. */
 export const REPORT_STYLE = `
 * { box-sizing: border-box; } main { overflow-wrap: anywhere; } ul, ol, dl, dd, figure { margin: 0; padding: 0; list-style: none; }
-h3 { margin: 0; font-size: 1rem; } code { font: .85rem/1.4 ui-monospace, monospace; }
+time, .figures span { white-space: nowrap; } h3 { margin: 0; font-size: 1rem; } code { font: .85rem/1.4 ui-monospace, monospace; }
 .figures { display: grid; grid-template-columns: repeat(6, 1fr); gap: .75rem; margin: 1.4rem 0 1rem; }
 .figures div, .changes > li { padding: .7rem .9rem; border: 1px solid var(--line); border-radius: .5rem; }
 .figures div { display: grid; grid-row: span 3; grid-template-rows: subgrid; gap: 0; }
@@ -27,9 +27,11 @@ th, td { padding: .4rem 0 .4rem 1rem; border-bottom: 1px solid var(--line); text
 td { white-space: nowrap; } thead th { vertical-align: bottom; overflow-wrap: normal; font-size: .85rem; }
 tr > :first-child { width: 24%; padding-left: 0; text-align: left; } tbody th { color: inherit; font-weight: 600; } tr > :nth-child(2) { width: 18%; text-align: left; }
 .definitions dt { display: inline; font-weight: 600; } .definitions dd { display: inline; } .definitions div { margin: .3rem 0; }
+@media (min-width: 60rem) { table { table-layout: fixed; } tr > :first-child { width: 20%; } tr > :nth-child(2) { width: 16%; } }
 @media (max-width: 60rem) { .figures { grid-template-columns: repeat(3, 1fr); } .pair { display: block; } }
 @media screen and (max-width: 46rem) {
   body { padding: 1.2rem 1rem; } .figures { grid-template-columns: 1fr 1fr; gap: .5rem; } .changes > li { grid-template-columns: minmax(0, 1fr); }
+  .changes h3 { margin-top: .3rem; }
   thead { position: absolute; clip-path: inset(50%); width: 1px; height: 1px; overflow: hidden; }
   tbody tr { display: grid; grid-template-columns: 1fr 1fr; gap: .1rem 1.2rem; padding: .6rem 0; border-bottom: 1px solid var(--line); }
   tbody tr > * { padding: 0; border: 0; } tbody tr > :is(:first-child, :nth-child(2)) { grid-column: 1 / -1; width: auto; margin-bottom: .2rem; }

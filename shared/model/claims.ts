@@ -88,6 +88,9 @@ export const restartChainSchema = z.object({
   /** How many runs came before it. Each counts as a repair. */
   repairs: z.number(),
   firstStartedAt: z.number(),
+  /** For the records: when the first of them failed, and who last approved a new run. */
+  firstFailedAt: z.number().optional(),
+  approvedBy: z.string().optional(),
   /** Each of them, and the failure at which it was replaced. */
   replaced: z.array(z.object({ runId: z.string(), failure: z.string() })),
   /** Fingerprints of their errors. */

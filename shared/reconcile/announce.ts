@@ -3,6 +3,7 @@ import { packed, unpacked } from '../ledger/packing.ts';
 import { countUnrepaired } from '../ledger/unrepaired.ts';
 import { awaitsPerson, findingOf, isAnswerable, needsPerson } from '../model/advice.ts';
 import { noticeSchema, type OutcomeNotice, type TaskOutcome } from '../model/notice.ts';
+import type { OutcomeRow } from '../model/outcome-row.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { note } from '../model/reasons.ts';
 import type { RecordChanges, RunRecord } from '../model/run-record.ts';
@@ -28,6 +29,14 @@ function fitted(notice: OutcomeNotice): OutcomeNotice {
   if (dropped === 0) return notice;
   const rest = note('more-reasons', `\`tuckpoint show ${runId}\` has ${count(dropped, 'more reason')}.`);
   return { ...notice, outcome: { ...outcome, reasons: [...kept, rest] } };
+}
+
+/** A rejection, an expiry or an unknown outcome can come with no decision, and then repeats only what stays true. */
+function summaryFor({ summary = {}, approval }: RunRecord, { kind, successorId }: Outcome): Partial<OutcomeRow> {
+  const { team, failedAt, firstRunId, rolledBack } = summary;
+  const isDecided = !['rejected', 'expired', 'unknown'].includes(kind);
+  const known = isDecided ? summary : { team, failedAt, firstRunId, rolledBack };
+  return { ...known, successorId, approvedBy: approval?.by ?? summary.approvedBy };
 }
 
 class NotAnnounced extends TuckpointError {
@@ -98,7 +107,12 @@ async function announce(
       const group = await counting?.catch(() => undefined);
       await notices?.publish(fitted({ ...notice, repeats: kind === 'left' ? group : undefined }));
     };
-    const archiving = putOutcomeRow(ledger.table, { ...row, cause, approvedBy: record.approval?.by });
+    const archiving = putOutcomeRow(ledger.table, {
+      ...row,
+      cause,
+      ...summaryFor(record, outcome),
+      needsPerson: needsPerson(notice),
+    });
     results = await Promise.allSettled([archiving, counting, publish()]);
   } else if (record.wasHeld) results = await Promise.allSettled([alerts?.refresh({ workspace, runId })]);
   const { events } = again ? await ledger.events(record) : { events: [] };

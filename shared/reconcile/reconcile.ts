@@ -26,6 +26,7 @@ import {
   type ReconcileContext,
   type Result,
 } from './context.ts';
+import { recordTeam, summariseFailure } from './failure-summary.ts';
 import { GATES, passGates } from './gates/gates.ts';
 import { recordDecision, recordPolicy, recordFileVersions } from './journal.ts';
 import { load } from './load.ts';
@@ -67,7 +68,7 @@ async function pass(start: ReconcileContext, earlierPasses: number): Promise<Res
   const decision = decide(facts);
   const decided = { ...current, facts, reader, warehouse, decision, outcome: outcomeKindOf(decision, facts.policy) };
   await recordFileVersions(decided);
-  const noted = withUpdate(decided, await recordRerunResults(decided));
+  const noted = withUpdate(withUpdate(decided, recordTeam(decided)), await recordRerunResults(decided));
   const verified = await verifyOutcome(withUpdate(noted, await recordPolicy(noted)));
   if ('next' in verified) return verified;
 
@@ -114,7 +115,9 @@ async function conclude(context: DecidedContext, kind: OutcomeKind): Promise<Res
   const reasons = [...decision.reasons, ...noteEndOfHold(context), ...tellOfEdits(facts, kind === 'succeeded')];
   const ending = { kind, reasons, failure, successorId, tasks };
   return finish(
-    withUpdate(context, { patch: { ...patch, ...held, unanswered, leftWatched } }),
+    withUpdate(context, {
+      patch: { ...patch, ...held, unanswered, leftWatched, summary: summariseFailure(context, kind) },
+    }),
     ending,
     facts.recorded.rollbacks,
   );

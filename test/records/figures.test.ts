@@ -124,7 +124,7 @@ describe('the changes', () => {
   test('leave out what later events speak against', async () => {
     const rows = [
       ...then(needing('a'), 'rejected'),
-      ...then(needing('b', { removesCause: true }), 'rejected'),
+      ...then(needing('b', { policy: undefined }), 'rejected'),
       ...then(needing('c'), 'duplicates'),
       needing('c'),
       ...then(needing('d', { ifRecoveredBy: FROM + DAY }), 'succeeded', 2 * DAY),

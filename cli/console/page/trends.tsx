@@ -77,7 +77,7 @@ function Period({ view }: { view: View }) {
               <div key={label} class="panel">
                 <dt>{label}</dt>
                 <dd>
-                  {value} <small class="muted">{detail}</small>
+                  {value} {detail && <small class="muted">({detail})</small>}
                 </dd>
               </div>
             ))}

@@ -26,11 +26,11 @@ function preventionsFor({ rows }: Failure, row: OutcomeRow): Prevention[] | unde
   return rows.slice(0, rows.indexOf(row)).findLast(({ outcome }) => awaitsPerson(outcome))?.preventions;
 }
 
-/** Whether what happened next bears it out. If a person refused the repair, only removing the cause does. */
-function wouldHaveHelped({ rows }: Failure, row: OutcomeRow, { removesCause, ifRecoveredBy }: Prevention): boolean {
+/** Whether what happened next bears it out. A line of policy would only have sent the repair that a person refused. */
+function wouldHaveHelped({ rows }: Failure, row: OutcomeRow, { policy, ifRecoveredBy }: Prevention): boolean {
   const next = rows.slice(rows.indexOf(row) + 1).find(({ outcome }) => outcome !== 'restarted');
   if (ifRecoveredBy !== undefined) return next?.outcome === 'succeeded' && next.at <= ifRecoveredBy;
-  return removesCause === true || next?.outcome !== 'rejected';
+  return policy === undefined || next?.outcome !== 'rejected';
 }
 
 /** A line of policy is never advised once a repair that it would have allowed has left a table in doubt. */

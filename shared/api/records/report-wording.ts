@@ -41,8 +41,8 @@ export function headlinesOf(figures: Figures): Headline[] {
     { label: 'Failures', value: numeral(failures) },
     { label: 'Healed alone', value: numeral(tally.healed), detail: share(tally.healed, failures) },
     { label: 'Needed a person', value: numeral(needingPerson), detail: pages > 0 ? count(pages, 'page') : undefined },
-    { label: 'Median time to recovery', value: describeRecovery(figures, 'medianMs') },
-    { label: 'p90 time to recovery', value: describeRecovery(figures, 'p90Ms') },
+    { label: 'Median recovery', value: describeRecovery(figures, 'medianMs') },
+    { label: 'p90 recovery', value: describeRecovery(figures, 'p90Ms') },
     {
       label: 'Duplicates prevented',
       value: describePrevented(figures),

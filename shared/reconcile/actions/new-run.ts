@@ -45,6 +45,12 @@ export async function followNewRun({ services, record, facts }: DecidedContext):
   if (reply?.kind !== 'accepted') return undefined;
   const probe = record.probe && { probe: { ...record.probe, failure: '' } };
   const queued = record.queuedAt !== undefined && { queuedAt: record.queuedAt, watch: record.watch };
-  await passOn(services, record, reply.id, { ...probe, ...queued }, facts.policy.kept);
+  await passOn(
+    services,
+    record,
+    reply.id,
+    { ...probe, ...queued, summary: { team: record.summary?.team } },
+    facts.policy.kept,
+  );
   return reply.id;
 }

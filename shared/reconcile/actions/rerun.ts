@@ -16,6 +16,7 @@ import { roundIdOf } from '../../model/runs/progress.ts';
 import { unsent, type Reply, type Rerun } from '../../model/runs/requests.ts';
 import { maskFor } from '../../text/known-secrets.ts';
 import { handOver, requeue, type DecidedContext, type ReconcileContext, type Result } from '../context.ts';
+import { firstFailureOf } from '../failure-summary.ts';
 import { GATES, passGates } from '../gates/gates.ts';
 import { renewLease } from '../step.ts';
 import { recheck, type ActionContext } from './action.ts';
@@ -66,6 +67,8 @@ export function rerunIntent({ facts, decision }: DecidedContext, kind: Rerun['ki
     ancestry: {
       repairs: repairsSpent(facts) + 1,
       firstStartedAt,
+      firstFailedAt: firstFailureOf(facts),
+      approvedBy: currentApproval(facts)?.by ?? restartChainOf(facts).approvedBy,
       replaced: [...replaced, { runId: facts.run.id, failure: roundIdOf(facts.run) }],
       errors: [...new Set([...errors, ...unshown])],
       lackedCapacity: [...facts.failures.values()].flat().some(({ cause }) => lackedCapacity(cause)) || undefined,
