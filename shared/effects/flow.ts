@@ -110,7 +110,10 @@ export class Flow {
       if (!this.alive) return;
       this.#budget.spend('steps', (this.#journal.length - mark) >> 3);
       const arrival = new Map<AnySlot, unknown>();
-      for (const { slot, after } of this.#journal.slice(mark)) if (!slot.owner.hasEnded) arrival.set(slot, after);
+      for (let index = mark; index < this.#journal.length; index += 1) {
+        const { slot, after } = this.#journal[index]!;
+        if (!slot.owner.hasEnded) arrival.set(slot, after);
+      }
       arrivals.push(arrival);
       this.#otherPaths += 1;
       this.alive = false;
@@ -128,6 +131,10 @@ export class Flow {
       arrive();
       rewind();
       this.#otherPaths -= arrivals.length;
+      if (arrivals.length === 1) {
+        for (const [slot, value] of arrivals[0]!) if (!slot.owner.hasEnded) slot.set(value);
+        return;
+      }
       const changed = new Map<AnySlot, unknown[]>();
       for (const arrival of arrivals)
         for (const [slot, value] of arrival) {

@@ -54,6 +54,7 @@ const isHoleAt = (text: string, index: number) =>
 
 export function taintIn(text: string): Taint {
   let taint = 0;
+  if (text.length < 4) return taint;
   for (NEXT_HOLE.lastIndex = 0; NEXT_HOLE.test(text);) taint |= text.charCodeAt(NEXT_HOLE.lastIndex - 4) - MARK;
   return taint;
 }
@@ -67,7 +68,8 @@ export const shapeOf = (text: string): string => text.replace(NUMBERED, '$1');
 /** How many characters two texts start with in common, never ending inside a hole. */
 export function sharedStart(a: string, b: string): number {
   let length = 0;
-  while (length < a.length && a.charCodeAt(length) === b.charCodeAt(length)) length += 1;
+  const most = Math.min(a.length, b.length);
+  while (length < most && a.charCodeAt(length) === b.charCodeAt(length)) length += 1;
   for (let index = Math.max(0, length - 3); index < length; index += 1) if (isHoleAt(a, index)) return index;
   return length;
 }

@@ -74,6 +74,6 @@ export class Call implements Arguments {
 
   with(changes: Arguments): Call {
     const { args, keywords, moreArgs, moreKeywords, self, path } = this;
-    return new Call(this.py, { args, keywords, moreArgs, moreKeywords, self, path, ...changes });
+    return new Call(this.py, Object.assign({ args, keywords, moreArgs, moreKeywords, self, path }, changes));
   }
 }

@@ -11,7 +11,7 @@ export const valuesIn = ({ known, rest }: Items): Value[] => (rest === undefined
 
 /** The same values, in any order and number. */
 export function unordered(...all: readonly Items[]): Items {
-  const values = all.flatMap(valuesIn);
+  const values = ([] as Value[]).concat(...all.map(valuesIn));
   return values.length === 0 ? { known: [] } : { known: [], rest: join(...values) };
 }
 
@@ -67,7 +67,8 @@ export class Sequence extends PyObject {
   }
 
   override parts(): readonly Value[] {
-    return valuesIn(this.slot.value);
+    const items = this.slot.value;
+    return items.rest === undefined ? items.known : valuesIn(items);
   }
 
   override items(): Items {
@@ -180,7 +181,10 @@ export class Dict extends PyObject {
 
   override parts(): readonly Value[] {
     const { known, rest } = this.slot.value;
-    return [...[...known].flatMap(([key, { value }]) => [key, value]), ...(rest ? [rest.key, rest.value] : [])];
+    const parts: Value[] = [];
+    for (const [key, { value }] of known) parts.push(key, value);
+    if (rest) parts.push(rest.key, rest.value);
+    return parts;
   }
 
   /** The values that the key may have, and whether it surely has one. */

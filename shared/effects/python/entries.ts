@@ -78,5 +78,6 @@ function carried(state: unknown, isDeleting: boolean): unknown {
   if (value === undefined) return state;
   const options = optionsOf(value);
   const isMarked = isDeleting ? options.some((one) => isCount(one) || !one) : options.every(isCount);
-  return isMarked ? { ...state, value: join(value, new Data(PLACE)) } : state;
+  const hasMark = options.some((one) => one instanceof Data && one.taint & PLACE);
+  return isMarked && !hasMark ? { ...state, value: join(value, new Data(PLACE)) } : state;
 }

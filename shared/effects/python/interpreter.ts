@@ -29,6 +29,8 @@ import {
   type Value,
 } from './values.ts';
 
+const CONTAINERS = new Set(['list', 'tuple', 'set', 'dict']);
+
 /** What a library's model can ask of the task as a whole. */
 export interface Task {
   modules: Modules;
@@ -126,12 +128,13 @@ export class Interpreter implements Context {
   apply(model: Model, call: Call): Value {
     // A library that is given an iterator goes through it.
     const isIterator = (value: Value) => value instanceof Generator && (value.isExpression || model.takesAny);
-    if (call.values.some(isIterator))
+    const { values } = call;
+    if (values.some(isIterator))
       return this.apply(
         model,
         call.map((value) => (isIterator(value) ? new Sequence(this, 'list', this.items(value)) : value)),
       );
-    const split = model.takesAny ? undefined : call.values.filter((one) => one instanceof OneOf);
+    const split = model.takesAny ? undefined : values.filter((one) => one instanceof OneOf);
     if (split?.length) {
       const [first] = split;
       const ways = split.reduce((product, { options }) => product * options.length, 1);
@@ -144,7 +147,7 @@ export class Interpreter implements Context {
     }
     handOver(call);
     const result = model(call);
-    if (result instanceof PyObject && !['list', 'tuple', 'set', 'dict'].includes(result.type)) this.flow.mayRaise();
+    if (result instanceof PyObject && !CONTAINERS.has(result.type)) this.flow.mayRaise();
     return result;
   }
 
@@ -190,6 +193,7 @@ export class Interpreter implements Context {
   }
 
   attribute(value: Value, name: string): Value {
+    if (value instanceof PyObject && !(value instanceof OneOf)) return value.attribute(this, name);
     return this.either(this.#usable(value), (one) =>
       one instanceof PyObject
         ? one.attribute(this, name)

@@ -10,9 +10,9 @@ export function lookup(py: Interpreter, name: string): Value {
   const search = (scope: Scope | undefined): Value | undefined =>
     scope && (scope.elsewhere?.get(name) ?? scope).names.lookup(name, () => search(scope.parent));
   const found = search(py.frame.scope);
-  const { stars = [] } = moduleScopeOf(py.frame.scope);
   if (found !== undefined) return found;
 
+  const { stars = [] } = moduleScopeOf(py.frame.scope);
   const listing = stars.findLast((module) => py.libraries.lists(`${module}.${name}`));
   if (listing) return py.member(`${listing}.${name}`);
   if (py.libraries.lists(name)) return py.member(name);

@@ -12,8 +12,11 @@ export class Outlines {
   /** By depth. Many variables hold the same objects. */
   #known: Map<unknown, number>[] = [];
 
+  /** Text, numbers and the like never change, and are the same at any depth. */
+  readonly #scalars = new Map<unknown, number>();
+
   of(state: unknown, depth = 0): number {
-    const known = (this.#known[depth] ??= new Map());
+    const known = typeof state === 'object' ? (this.#known[depth] ??= new Map()) : this.#scalars;
     let number = known.get(state);
     if (number === undefined) {
       const outline = this.#describe(state, depth);
@@ -47,6 +50,6 @@ export class Outlines {
   #all(parts: Iterable<unknown>, depth: number): number[] {
     const numbers = new Set<number>();
     for (const part of parts) numbers.add(this.of(part, depth));
-    return [...numbers].sort((a, b) => a - b);
+    return numbers.size < 2 ? [...numbers] : [...Uint32Array.from(numbers).sort()];
   }
 }

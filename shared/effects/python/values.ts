@@ -5,6 +5,9 @@ import type { Interpreter } from './interpreter.ts';
 /** What the reader knows of a Python value. A string may have holes, a number is an int, and `null` is None. */
 export type Value = string | number | boolean | null | PyObject;
 
+const NONE: readonly Value[] = [];
+const NOTHING: ReadonlySet<PyObject> = new Set();
+
 /** What iterating gives: these in order, and then any number of values like `rest`. */
 export interface Items {
   known: readonly Value[];
@@ -30,7 +33,7 @@ export abstract class PyObject {
 
   /** The values inside it. */
   parts(): readonly Value[] {
-    return [];
+    return NONE;
   }
 
   attribute(py: Interpreter, name: string): Value {
@@ -103,21 +106,22 @@ export abstract class PyObject {
  */
 export class Data extends PyObject {
   readonly type: string = 'object';
-  readonly holds: Set<PyObject>;
+  holds: ReadonlySet<PyObject>;
   /** By `.name` or `[key]`, so that one unknown value is recognised when it is asked for twice. */
-  readonly #fields = new Map<string, Value>();
+  #fields?: Map<string, Value>;
   /** Set where this is an attribute, and so perhaps a method. */
   member?: { owner: Data; name: string };
   /** Set where this is an element, so that what a loop puts in it is in the whole too. */
   within?: Data;
 
-  constructor(taint: Taint = 0, holds: Iterable<PyObject> = []) {
+  constructor(taint: Taint = 0, holds: readonly PyObject[] | ReadonlySet<PyObject> = NOTHING) {
     super();
     this.taint = taint;
-    this.holds = new Set(holds);
+    this.holds = 'size' in holds ? holds : holds.length === 0 ? NOTHING : new Set(holds);
   }
 
   override parts(): readonly Value[] {
+    if (!this.#fields) return this.holds.size === 0 ? NONE : [...this.holds];
     return [...this.#fields.values(), ...this.holds];
   }
 
@@ -125,8 +129,8 @@ export class Data extends PyObject {
   absorb(...values: Value[]): void {
     const { taint, holds } = derive(...values);
     this.taint |= taint;
-    for (const held of holds) this.holds.add(held);
-    for (const field of this.#fields.values()) if (field instanceof Data) field.taint |= taint;
+    if (!holds.isSubsetOf(this.holds)) this.holds = this.holds.union(holds);
+    for (const field of this.#fields?.values() ?? NONE) if (field instanceof Data) field.taint |= taint;
     this.member?.owner.absorb(...values);
     this.within?.absorb(plain(...values));
   }
@@ -139,6 +143,7 @@ export class Data extends PyObject {
     const field = this.#field(py, `.${name}`);
     if (field instanceof Data) field.member ??= { owner: this, name };
     const own = py.libraries.lists(`*.${name}`) ? py.member(`*.${name}`, this) : field;
+    if (this.holds.size === 0) return own;
     const held = [...this.holds].filter((one) => one.mayHave(py, name));
     return held.length === 0 ? own : py.either([own, ...held], (one) => (one === own ? own : py.attribute(one, name)));
   }
@@ -176,12 +181,14 @@ export class Data extends PyObject {
 
   #field(py: Interpreter, key: string): Value {
     py.flow.mayRaise();
+    this.#fields ??= new Map();
     if (!this.#fields.has(key)) this.#fields.set(key, new Data(this.taint, this.holds));
     return this.#fields.get(key)!;
   }
 
   #store(py: Interpreter, key: string, value: Value): void {
-    this.#fields.set(key, join(this.#field(py, key), value));
+    const joined = join(this.#field(py, key), value);
+    this.#fields!.set(key, joined);
     this.within?.absorb(plain(value));
     for (const held of this.holds) if (key.startsWith('.')) py.maybe(() => held.setAttribute(py, key.slice(1), value));
   }
@@ -221,6 +228,10 @@ export const MAX_OPTIONS = 64;
 /** A value that stands for all of these. */
 export function join(...values: readonly Value[]): Value {
   if (values.length === 1 && !(values[0] instanceof OneOf)) return values[0]!;
+  const [first = null, second = null] = values;
+  if (values.length === 2 && !(second instanceof PyObject) && typeof second !== 'number') {
+    if (first === second || (first instanceof OneOf && first.options.includes(second))) return first;
+  }
   const options: Value[] = [];
   /** The places of those that another may be merged into. */
   const open: number[] = [];
@@ -273,11 +284,17 @@ export function taintOf(...values: readonly Value[]): Taint {
 
 const CONTAINERS = new Set(['object', 'list', 'tuple', 'set', 'dict']);
 
+const mayHoldObjects = (one: Value): one is PyObject =>
+  one instanceof PyObject && !(one instanceof Data && one.parts().length === 0);
+
 /** The objects among these values and inside their containers, which can do more than hold data. */
 export function objectsIn(values: readonly Value[]): PyObject[] {
   const objects: PyObject[] = [];
+  if (!values.some(mayHoldObjects)) return objects;
   const seen = new Set<PyObject>();
-  const add = (some: readonly Value[]) => some.forEach((one) => one instanceof PyObject && seen.add(one));
+  const add = (some: readonly Value[]) => {
+    for (const one of some) if (mayHoldObjects(one)) seen.add(one);
+  };
   add(values);
   for (const value of seen)
     if (CONTAINERS.has(value.type)) add(value.parts());

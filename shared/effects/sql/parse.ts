@@ -69,10 +69,10 @@ function depthOf(tokens: Tokens, room = MAX_DEPTH): number {
   return queries + deepest;
 }
 
-const MAX_CACHED = 200;
+const MAX_CACHED = 1000;
 const cache = new Map<string, Query | undefined>();
 
-function parseText(text: string): Query | undefined {
+export function parseText(text: string): Query | undefined {
   try {
     const statements = parse(text, 'databricks') as { Query?: Query }[];
     return statements.length === 1 ? statements[0]!.Query : undefined;
@@ -81,6 +81,9 @@ function parseText(text: string): Query | undefined {
     throw error;
   }
 }
+
+/** The texts of the latest queries, which is how the benchmark knows what a reading has parsed. */
+export const parsedQueries = (): string[] => [...cache.keys()];
 
 /** The tree of a query, unless the parser refuses it. */
 export function parseQuery(tokens: Tokens): Query | undefined {

@@ -82,8 +82,7 @@ function lexemeAt(text: string, start: number): [(typeof KINDS)[number], string]
   if (text.startsWith('/*', start)) return ['comment', blockCommentAt(text, start)];
   for (const kind of KINDS) {
     PATTERNS[kind].lastIndex = start;
-    const match = PATTERNS[kind].exec(text);
-    if (match) return [kind, match[0]];
+    if (PATTERNS[kind].test(text)) return [kind, text.slice(start, PATTERNS[kind].lastIndex)];
   }
   throw new Unparsed();
 }
@@ -119,9 +118,22 @@ export function lex(text: string, budget?: Budget): { tokens: Token[]; idempoten
   return { tokens, ...(idempotent && { idempotent }) };
 }
 
+const LEXED = new WeakMap<TemplateStringsArray, Tokens[]>();
+
 /** Puts tokens together: sql`SELECT * FROM (${query})`. */
-export const sql = (texts: TemplateStringsArray, ...parts: Tokens[]): Token[] =>
-  texts.flatMap((text, index) => [...lex(text).tokens, ...(parts[index] ?? [])]);
+export function sql(texts: TemplateStringsArray, ...parts: Tokens[]): Token[] {
+  if (!LEXED.has(texts))
+    LEXED.set(
+      texts,
+      texts.map((text) => lex(text).tokens),
+    );
+  const tokens: Token[] = [];
+  for (const [index, own] of LEXED.get(texts)!.entries()) {
+    for (const one of own) tokens.push(one);
+    for (const one of parts[index] ?? []) tokens.push(one);
+  }
+  return tokens;
+}
 
 /** Text, which may have holes, as a string literal. */
 export const stringLiteral = (text: string): string => `'${text.replace(/['\\]/g, '\\$&')}'`;
