@@ -10,7 +10,6 @@ import type { Bundle } from './bundle.ts';
 import { shownPath } from './checkout.ts';
 import { CHECKOUT } from './layout.ts';
 import type { Place } from './setting.ts';
-import { NOT_HERE } from './workspace.ts';
 
 const shownPlace = ({ file, line }: Place) => ({ file: shownPath(file), line });
 
@@ -32,7 +31,6 @@ function sourceOf({ jobs, workspace }: Bundle, policy: Policy, workspaceName: st
       const place = workspace.locate(at);
       return place && { ...shownPlace(place), ...(at.cell && { cell: at.cell }) };
     },
-    isElsewhere: ({ does }) => does.includes(NOT_HERE),
   };
 }
 

@@ -16,7 +16,10 @@ import type { Place } from './setting.ts';
 import type { Member, Wheels } from './wheels.ts';
 
 /** Why something cannot be read here, although a stack could read it in the workspace. */
-export const NOT_HERE = 'it is not in this bundle';
+class NotHere extends Unreadable {
+  override readonly kind = 'elsewhere';
+  override readonly message = 'it is not in this bundle';
+}
 /** Stands for the workspace's default catalog, which a folder cannot show. */
 const DEFAULT_CATALOG = 'default_catalog';
 
@@ -55,11 +58,11 @@ export class BundleWorkspace implements Workspace {
   }
 
   query(): never {
-    throw new Unreadable(NOT_HERE);
+    throw new NotHere();
   }
 
   pipeline(id: string): RawSettings {
-    if (!this.#pipelines.has(id)) throw new Unreadable(NOT_HERE);
+    if (!this.#pipelines.has(id)) throw new NotHere();
     return this.#pipelines.get(id)!;
   }
 
@@ -81,7 +84,7 @@ export class BundleWorkspace implements Workspace {
   #find(path: string): Member | undefined {
     const [, wheel, inside = ''] = /^(.*?\.whl)(\/.*)?$/s.exec(path) ?? [];
     const found = wheel ? this.#wheels.open(wheel) : this.#layout.onDisk(path);
-    if (found === undefined) throw new Unreadable(NOT_HERE);
+    if (found === undefined) throw new NotHere();
     const descend = (outer: Member | undefined, name: string) =>
       typeof outer === 'string' ? join(outer, name) : outer instanceof Map ? outer.get(name) : undefined;
     return inside.split('/').filter(Boolean).reduce<Member | undefined>(descend, found);

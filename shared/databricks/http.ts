@@ -154,10 +154,11 @@ export function createHttp(connection: Connection, credentials: Credentials) {
     try {
       return await withRetries(clock, () => readConfirmed(call, take));
     } catch (error) {
-      if (error instanceof NotFound) throw new NotFound(`Could not find ${what} on ${host}: ${error.message}`);
+      if (error instanceof NotFound)
+        throw new NotFound(`Could not find ${what} on ${host}: ${error.message}`, { reason: error.message });
       if (!(error instanceof ReadFailed)) throw error;
       const Failure = [Forbidden, Unavailable].find((kind) => error instanceof kind) ?? ReadFailed;
-      throw new Failure(`Could not read ${what}: ${error.message}`);
+      throw new Failure(`Could not read ${what}: ${error.message}`, { reason: error.message });
     }
   }
 

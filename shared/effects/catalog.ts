@@ -1,7 +1,8 @@
 import { formatTableName, quote } from '../model/delta/table-name.ts';
 import { isKnown, knownEnd, mayEqual } from './holes.ts';
 import { isInCloud, isMounted, mayBeMountedTable, mayBeSameMounted, type Mounts } from './mounts.ts';
-import { mayOverlap, path, table, type Target } from './targets.ts';
+import { mayOverlap, table, type Target } from './targets.ts';
+import { path } from './uris.ts';
 import { orUnreadable, Unreadable, type CatalogTable, type Workspace } from './task-code.ts';
 import { sourcesOf } from './views.ts';
 

@@ -99,7 +99,8 @@ const isRandomPick = ({ target, operation }: RecordedWrite, { listings, writes }
 
 function isReadFirst(write: RecordedWrite, { reads, listings, writes }: Recorder): boolean {
   const { target, readsBefore } = write;
-  const isIt = (read: Target) => mayOverlap(read, target) || mayBeFilesOf(read, target) || mayBeFilesOf(target, read);
+  const isIt = (read: Target) =>
+    read.kind === target.kind ? mayOverlap(read, target) : mayBeFilesOf(read, target) || mayBeFilesOf(target, read);
   return (
     reads.some((read, index) => (index < readsBefore || read.seesCommits) && isIt(read.target)) ||
     changesListing(write, listings, writes)
@@ -117,11 +118,11 @@ function doubtOfViews(write: RecordedWrite, { reads, writes }: Recorder, workspa
   const { target, operation, readsBefore } = write;
   if (!workspace.viewSources || target.kind !== 'table' || operation === 'ddl' || operation === 'create') return;
   // What the task writes rows to is no view.
-  const isWritten = (read: Target) => writes.some((one) => one.operation !== 'ddl' && contains(one.target, read));
+  const written = new Set(writes.flatMap((one) => (one.operation === 'ddl' ? [] : one.target.name)));
   const inFull = (one: Target) => nameOf(one, workspace)?.replaceAll('`', '');
   const names = reads
     .slice(0, readsBefore)
-    .filter((read) => read.target.kind === 'table' && isKnown(read.target.name) && !isWritten(read.target))
+    .filter((read) => read.target.kind === 'table' && isKnown(read.target.name) && !written.has(read.target.name))
     .map((read) => inFull(read.target));
   if (names.length === 0) return undefined;
   const whole = { ...target, name: inFull(target) ?? target.name };
@@ -134,7 +135,9 @@ function doubtOfLocations(write: RecordedWrite, { reads, mounts }: Recorder, wor
   const { target, operation, readsBefore } = write;
   if (operation === 'ddl' || operation === 'create') return undefined;
   const answers = new Set(
-    reads.slice(0, readsBefore).map((read) => sharesFiles(read.target, target, workspace, mounts)),
+    reads
+      .filter((read, index) => index < readsBefore && (read.target.kind === 'path' || target.kind === 'path'))
+      .map((read) => sharesFiles(read.target, target, workspace, mounts)),
   );
   if (answers.has(true)) return `${actionOf(write)} that it also reads, once by name and once by path`;
   return answers.has('maybe') ? `${actionOf(write)} after reading what may be the same files` : undefined;

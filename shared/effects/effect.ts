@@ -2,6 +2,7 @@
 
 import type { Source } from '../model/code-watch.ts';
 import type { TableDeclaration } from '../policy/schema.ts';
+import type { Target } from './targets.ts';
 
 export interface Location {
   file: string;
@@ -41,6 +42,8 @@ export interface Effect {
   endsReading?: true;
   /** It comes from a setting, or from text that is not parsed, so no comment can vouch for it. */
   noStatement?: true;
+  /** It stands for code that could not be opened: it is `elsewhere` if it is only not at hand here. */
+  unopened?: 'elsewhere' | 'failed';
   /** The module whose code could not be read. */
   module?: string;
   /** Its statement has the comment `tuckpoint: repeatable`. Whether that counts is for the policy to say. */
@@ -53,6 +56,10 @@ export interface Reading {
   tablesRead: string[];
   /** The files and folders that it writes, as URIs that may have holes. They are compared, and never shown. */
   pathsWritten?: string[];
+  /** The files and folders that it reads or lists, in the same form. */
+  pathsRead?: string[];
+  /** What it moves, deletes or truncates, and where. */
+  removals?: { target: Target; at: Location }[];
   /** The first place where what it reads or writes depends on today's date. An audit timestamp does not count. */
   clock?: Location;
   /** The first such place that goes by more than the date. */

@@ -1,5 +1,5 @@
 import { isKnown } from './holes.ts';
-import { mayOverlap, path, type Target } from './targets.ts';
+import { mayOverlap, type Target } from './targets.ts';
 
 // A mount is another name for a folder of some bucket. Unless the task mounts it, only the names below it say which.
 
@@ -13,7 +13,7 @@ export const isInCloud = ({ kind, name }: Target): boolean =>
 
 function resolved(target: Target, mounts: Mounts): Target {
   for (const [point, source] of mounts)
-    if (`${target.name}/`.startsWith(`${point}/`)) return path(source + target.name.slice(point.length), target.delta);
+    if (`${target.name}/`.startsWith(`${point}/`)) return { ...target, name: source + target.name.slice(point.length) };
   return target;
 }
 

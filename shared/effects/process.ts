@@ -133,9 +133,8 @@ export class Process implements Task {
   #need<T>(what: string, path: string, read: (path: string) => T | undefined): T | undefined {
     const found = isKnown(path) ? orUnreadable(() => read(path)) : new Unreadable('its path cannot be worked out');
     if (found !== undefined && !(found instanceof Unreadable)) return found;
-    this.#py.recorder.unknown(
-      `${what} that cannot be read, as ${found instanceof Unreadable ? found.message : 'it is not there'}`,
-    );
+    const { message, kind } = found instanceof Unreadable ? found : new Unreadable('it is not there');
+    this.#py.recorder.unknown(`${what} that cannot be read, as ${message}`, { unopened: kind });
     return undefined;
   }
 }

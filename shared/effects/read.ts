@@ -1,4 +1,4 @@
-import { effectsOf } from './classify.ts';
+import { effectsOf, inputsOf } from './classify.ts';
 import type { Location, Reading } from './effect.ts';
 import { Flow } from './flow.ts';
 import { isKnown } from './holes.ts';
@@ -6,6 +6,7 @@ import { Budget, PastLimit } from './limits.ts';
 import { Process } from './process.ts';
 import { locationOf, Recorder } from './recorder.ts';
 import { Session, type Context } from './session.ts';
+import { isScratch } from './targets.ts';
 import type { TaskCode, Workspace } from './task-code.ts';
 
 /** What a task's code does, and whether doing it again is safe. It runs none of that code, and does no I/O. */
@@ -33,10 +34,16 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
   }
   const tables = recorder.reads.filter(({ target }) => target.kind === 'table' && isKnown(target.name));
   const paths = recorder.writes.filter(({ target, operation }) => target.kind === 'path' && operation !== 'delete');
+  const read = inputsOf(recorder).filter((target) => target.kind === 'path' && !isScratch(target));
+  const removals = recorder.writes
+    .filter((write) => write.operation === 'delete' && !recorder.temporaries.isRemoved(write))
+    .map(({ target, site }) => ({ target, at: locationOf(site) }));
   return {
     effects: effectsOf(recorder, workspace),
     tablesRead: [...new Set(tables.map(({ target }) => target.name))],
     ...(paths.length > 0 && { pathsWritten: [...new Set(paths.map(({ target }) => target.name))] }),
+    ...(read.length > 0 && { pathsRead: [...new Set(read.map(({ name }) => name))] }),
+    ...(removals.length > 0 && { removals }),
     ...(recorder.clock && { clock: locationOf(recorder.clock) }),
     ...(recorder.timeOfDay && { timeOfDay: locationOf(recorder.timeOfDay) }),
     ...(recorder.taskValue && { taskValue: locationOf(recorder.taskValue) }),

@@ -93,12 +93,25 @@ function joinTests(a: readonly Test[], b: readonly Test[]): Test[] {
   return [...shared, ...new Map(lasting.map(({ target }) => [target, { target, exists: true }])).values()];
 }
 
+/** Paths that part late have most of their writes in common, at the start. */
+function sharedLength<T>(a: readonly T[], b: readonly T[]): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length += 1;
+  return length;
+}
+
+function either<T>(a: readonly T[], b: readonly T[]): T[] {
+  const shared = sharedLength(a, b);
+  return a.slice(0, shared).concat([...new Set([...a.slice(shared), ...b.slice(shared)])]);
+}
+
 /** What each of two paths has, or has something that `covers`. */
 function both<T>(a: readonly T[], b: readonly T[], covers: (outer: T, inner: T) => boolean): T[] {
-  const [left, right] = [new Set(a), new Set(b)];
-  const covered = (own: Set<T>, other: Set<T>) =>
-    [...own.difference(other)].filter((inner) => other.values().some((outer) => covers(outer, inner)));
-  return [...left.intersection(right), ...covered(left, right), ...covered(right, left)];
+  const shared = sharedLength(a, b);
+  const [left, right] = [new Set(a.slice(shared)), new Set(b.slice(shared))];
+  const covered = (own: Set<T>, other: Set<T>, all: readonly T[]) =>
+    [...own.difference(other)].filter((inner) => all.some((outer) => covers(outer, inner)));
+  return a.slice(0, shared).concat([...left.intersection(right)], covered(left, right, b), covered(right, left, a));
 }
 const clearsAllOf = (outer: RecordedWrite, inner: RecordedWrite) =>
   contains(outer.target, inner.target) && (!outer.where || outer.where.join() === inner.where?.join());
@@ -115,7 +128,10 @@ export class Recorder {
   readonly reads: RecordedRead[] = [];
   readonly writes: RecordedWrite[] = [];
   readonly listings: Listing[] = [];
-  readonly others: (Pick<Effect, 'kind' | 'does' | 'removes' | 'module' | 'endsReading' | 'noStatement'> & {
+  readonly others: (Pick<
+    Effect,
+    'kind' | 'does' | 'removes' | 'module' | 'endsReading' | 'noStatement' | 'unopened'
+  > & {
     site: Site;
   })[] = [];
   readonly metadata: MetadataUse;
@@ -147,7 +163,7 @@ export class Recorder {
     this.metadata = new MetadataUse(flow);
     this.site = { source: { file, text: '' }, line: 1, vouched: false };
     this.#cleared = new Slot<readonly RecordedWrite[]>(flow, [], (a, b) => both(a, b, clearsAllOf));
-    this.#written = new Slot<readonly RecordedWrite[]>(flow, [], (a, b) => [...new Set([...a, ...b])]);
+    this.#written = new Slot<readonly RecordedWrite[]>(flow, [], either);
     this.#tested = new Slot<readonly Test[]>(flow, [], joinTests);
     for (const slot of [this.#cleared, this.#written, this.#tested]) slot.isState = false;
   }
@@ -270,7 +286,7 @@ export class Recorder {
     if (this.#step(0)) this.others.push({ kind: 'outside', does, site: this.site, ...more });
   }
 
-  unknown(does: string, more: Pick<Effect, 'module' | 'noStatement'> = {}): void {
+  unknown(does: string, more: Pick<Effect, 'module' | 'noStatement' | 'unopened'> = {}): void {
     if (this.#step(0)) this.others.push({ kind: 'unknown', does, site: this.site, ...more });
   }
 
@@ -297,7 +313,8 @@ export class Recorder {
   /** Runs something at another place in the code, and comes back. */
   at<T>(site: Partial<Site>, run: () => T): T {
     const before = this.site;
-    this.site = { ...before, ...site };
+    const { source = before.source, line = before.line, reachedFrom = before.reachedFrom } = site;
+    this.site = { source, line, reachedFrom, vouched: site.vouched ?? before.vouched };
     const result = run();
     this.site = before;
     return result;

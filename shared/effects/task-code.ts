@@ -58,7 +58,10 @@ export interface CatalogTable {
 }
 
 /** Its message says why, as a phrase: "it has changed since the attempt". */
-export class Unreadable extends Error {}
+export class Unreadable extends Error {
+  /** For `Effect.unopened`. */
+  readonly kind: 'elsewhere' | 'failed' = 'failed';
+}
 
 /** The owner's files, by absolute path. Each answer is `undefined` where there is no such thing, or throws `Unreadable`. */
 export interface Workspace {

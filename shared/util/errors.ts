@@ -20,6 +20,13 @@ export class CredentialsRefused extends TuckpointError {
 /** A read that Databricks did not answer with the thing asked for. It says nothing about how a run ended. */
 export class ReadFailed extends TuckpointError {
   override name = 'ReadFailed';
+  /** Only the cause, where the message is a whole sentence that also says what was read. */
+  declare readonly reason?: string;
+
+  constructor(message?: string, options?: ErrorOptions & { reason?: string }) {
+    super(message, options);
+    if (options?.reason !== undefined) this.reason = options.reason;
+  }
 }
 
 export class NotFound extends ReadFailed {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { readCells, verdictOf } from '../support/code.ts';
+import { verdictsBy } from './verdicts.ts';
 
 const START = `import requests, uuid
 from datetime import date, datetime
@@ -11,8 +12,7 @@ unsure = df.first()
 `;
 const read = (code, options) => readCells(START + code, options);
 const T = 'delta-write a.b.t';
-const verdicts = (rows) =>
-  test.each(rows)('%s', (code, verdict, options) => expect(verdictOf(read(code, options))).toBe(verdict));
+const verdicts = verdictsBy(read);
 
 const OVERWRITE = '.write.mode("overwrite").saveAsTable("a.b.t")';
 const APPEND = '.write.mode("append").saveAsTable("a.b.t")';

@@ -82,6 +82,27 @@ describe('by default', () => {
   });
 
   test.each([
+    ['spark.sql("TRUNCATE TABLE prod.raw.orders")', {}, 'hold: handler-ran'],
+    ['dbutils.fs.mv("/Volumes/prod/raw/inbox/a.csv", "/Volumes/prod/raw/done/a.csv")', {}, 'hold: handler-ran'],
+    ['dbutils.fs.rm("/Volumes/prod/raw/inbox", True)', { repairAfterHandlers: true }, 'repair'],
+    ['dbutils.fs.rm("/Volumes/prod/raw/old", True)', {}, 'repair'],
+    ['spark.sql("INSERT INTO prod.raw.orders VALUES (1)")', {}, 'repair'],
+    ['import acme\nacme.tidy()', {}, 'repair'],
+  ])('a parallel branch that runs %j under %j gives %s', async (cell, policy, expected) => {
+    const job = graph({ load: [], tidy: [] }, DATED);
+    const cells = [READ, 'df = df.union(spark.read.csv("/Volumes/prod/raw/inbox"))', REPLACES];
+    expect(await failure(cells, { job, code: { '/Workspace/jobs/tidy': notebook(cell) } }).verdict(policy)).toBe(
+      expected,
+    );
+  });
+
+  test('a task that emptied the input upstream does not hold the rerun', async () => {
+    const job = graph({ tidy: [], load: ['tidy'] }, DATED);
+    const code = { '/Workspace/jobs/tidy': notebook('spark.sql("TRUNCATE TABLE prod.raw.orders")') };
+    expect(await failure([READ, REPLACES], { job, code }).verdict()).toBe('repair');
+  });
+
+  test.each([
     ['prod.ops.log', 'succeeded: succeeded', 5],
     ['prod.ops.marks', 'held: handler-ran', 2],
   ])('where the policy lists logs, a handler that appends to %s gives %s', async (table, expected, rows) => {

@@ -6,6 +6,7 @@ import type { JobChange } from '../changes/job-changes.ts';
 import { checkRefusal } from '../claims.ts';
 import type { Facts } from '../facts.ts';
 import { checkOvertakenRunNow } from '../unanswered.ts';
+import { checkBranches } from './branches.ts';
 import { checkCauses } from './causes.ts';
 import { checkConsent } from './consent.ts';
 import { checkHandlers } from './handlers.ts';
@@ -27,6 +28,7 @@ export const CHECKS: readonly Check[] = [
   checkBudget,
   checkStopped,
   checkHandlers,
+  checkBranches,
   checkRemedies,
   checkCauses,
   checkOtherRuns,

@@ -7,7 +7,8 @@ import { Sequence } from '../python/containers.ts';
 import type { Interpreter } from '../python/interpreter.ts';
 import { Data, join, plain, PyObject, taintOf, type Value } from '../python/values.ts';
 import { plainRows } from '../rows.ts';
-import { isScratch, localPath, mayOverlap, type Target } from '../targets.ts';
+import { isScratch, mayOverlap, type Target } from '../targets.ts';
+import { localPath } from '../uris.ts';
 import { orUnreadable, Unreadable } from '../task-code.ts';
 import { perTask } from './standard/known.ts';
 

@@ -153,14 +153,14 @@ export class Modules {
     }
     // A folder with no `__init__.py` yields to an installed library of its name.
     if (isKnownLibrary) return undefined;
-    if (unlisted) return this.#unread(py, full, unlisted.message);
+    if (unlisted) return this.#unread(py, full, unlisted);
     return portions.length > 0 ? this.#load(py, full, undefined, portions) : undefined;
   }
 
   #load(py: Interpreter, name: string, file: string | undefined, folders: readonly string[]): Value {
     const text = file && orUnreadable(() => py.workspace.file(file));
     if (text instanceof Unreadable || (file && text === undefined))
-      return this.#unread(py, name, text?.message ?? 'it is not there');
+      return this.#unread(py, name, text ?? new Unreadable('it is not there'));
     const module = new Module(py, name, file, folders);
     this.#loaded.set(name, module);
     if (file) module.idempotent = runPython(py, { file, text: text ?? '' }, module.scope);
@@ -168,9 +168,12 @@ export class Modules {
   }
 
   /** Importing a file of the owner's runs it, so one that cannot be read is unknown even before it is called. */
-  #unread(py: Interpreter, name: string, why: string): Value {
+  #unread(py: Interpreter, name: string, why: Unreadable): Value {
     if (!py.libraries.isHarmless(name))
-      py.recorder.unknown(`imports ${name}, which cannot be read, as ${why}`, { module: name.split('.')[0] });
+      py.recorder.unknown(`imports ${name}, which cannot be read, as ${why.message}`, {
+        module: name.split('.')[0],
+        unopened: why.kind,
+      });
     return new External(name);
   }
 }

@@ -1,6 +1,7 @@
 import { hole, isKnown } from '../holes.ts';
 import type { Context } from '../session.ts';
-import { path, table } from '../targets.ts';
+import { table } from '../targets.ts';
+import { path } from '../uris.ts';
 import { CONTAINERS, volumeOf, create } from './create.ts';
 import { after, Cursor } from './cursor.ts';
 import { targetOf, temporaryName, writeTable } from './tables.ts';

@@ -1,7 +1,7 @@
 import { isKnown, shapeOf } from '../holes.ts';
 import { plainRows } from '../rows.ts';
 import type { Context } from '../session.ts';
-import { path } from '../targets.ts';
+import { path } from '../uris.ts';
 import { doubtOfAssignments, readAssignments, rowsAfter } from './assignments.ts';
 import { conditionsOf, unqualified } from './conditions.ts';
 import { after, Cursor, itemsOf, optionsOf } from './cursor.ts';

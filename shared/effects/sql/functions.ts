@@ -1,7 +1,7 @@
 import { hole, type Taint } from '../holes.ts';
 import { plainRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
-import { path } from '../targets.ts';
+import { path } from '../uris.ts';
 import { taintOfBuiltin } from './builtins.ts';
 import { isFixed } from './conditions.ts';
 import { Cursor } from './cursor.ts';

@@ -2,7 +2,7 @@ import { FRESH, isKnown } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { taintOfColumn, taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
-import { path } from '../targets.ts';
+import { path } from '../uris.ts';
 import { after, Cursor, namesOf, optionsOf } from './cursor.ts';
 import { readPartition, readWindow, scopeOfTable } from './dml.ts';
 import { placedIn } from './positions.ts';

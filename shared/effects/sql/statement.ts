@@ -1,7 +1,7 @@
 import { hole, METRIC } from '../holes.ts';
 import { plainRows } from '../rows.ts';
 import type { Context } from '../session.ts';
-import { path } from '../targets.ts';
+import { path } from '../uris.ts';
 import { alter, drop, maintain, refresh, restore } from './alter.ts';
 import { CONTAINERS, create } from './create.ts';
 import { after, Cursor } from './cursor.ts';

@@ -2,7 +2,8 @@ import { hole, isKnown, mayEqual, RANDOM } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { joinRows, plainRows, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
-import { mayOverlap, path, table, type Target } from '../targets.ts';
+import { mayOverlap, table, type Target } from '../targets.ts';
+import { path } from '../uris.ts';
 import type { Relation } from './relation.ts';
 
 const FILE_FORMATS = /^(delta|parquet|csv|json|text|orc|avro|xml|binaryfile|excel)$/i;

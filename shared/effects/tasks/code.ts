@@ -5,7 +5,7 @@ import { computeOf, workspaceOf } from './compute.ts';
 import type { TaskToRead } from './input.ts';
 import { listedParameters, namedParameters, wheelArguments } from './parameters.ts';
 import { codePath } from './paths.ts';
-import { bySettings } from './readings.ts';
+import { bySettings, notOpened } from './readings.ts';
 import { References } from './references.ts';
 import { recordOf, textOf } from './settings.ts';
 
@@ -59,8 +59,7 @@ export function readSql(toRead: TaskToRead): Reading {
   }
   const id = textOf(recordOf(own.query).query_id);
   const query = orUnreadable(() => workspace.query(id)) ?? new Unreadable('it is not there');
-  if (query instanceof Unreadable)
-    return bySettings(toRead, 'unknown', `has a query that cannot be read, as ${query.message}`);
+  if (query instanceof Unreadable) return notOpened(toRead, 'has a query', query);
   const { text, catalog, schema } = query;
   return read(toRead, references, { kind: 'sql', path: `query ${id}`, text }, { parameters, catalog, schema });
 }

@@ -7,7 +7,7 @@ import { wheelsIn } from './compute.ts';
 import type { TaskToRead } from './input.ts';
 import { namedParameters } from './parameters.ts';
 import { absolutePath, askForAll, filesBelow } from './paths.ts';
-import { bySettings, inSettings, together } from './readings.ts';
+import { inSettings, notOpened, together } from './readings.ts';
 import { References } from './references.ts';
 import { listOf, recordOf, textOf, textsOf } from './settings.ts';
 
@@ -28,9 +28,7 @@ export function readPipeline(toRead: TaskToRead): Reading {
   });
   const found = orUnreadable(() => readSources(toRead));
   const { effects, ...reading } =
-    found instanceof Unreadable
-      ? bySettings(toRead, 'unknown', `refreshes a pipeline that cannot be read, as ${found.message}`)
-      : found;
+    found instanceof Unreadable ? notOpened(toRead, 'refreshes a pipeline', found) : found;
   // The code's word is about an ordinary refresh.
   if (resets.length > 0) delete reading.idempotent;
   const refresh: Effect = { kind: 'repeatable', does: 'refreshes a pipeline', at: inSettings(toRead) };

@@ -191,7 +191,7 @@ export class Fetcher {
 
 /** Databricks' client words its errors as sentences, and all else as phrases. */
 function phraseOf(error: Error): string {
-  if (!error.message.startsWith('Could not')) return error.message;
-  const reason = error.message.slice(error.message.indexOf(': ') + 2);
+  const reason = error instanceof ReadFailed ? error.reason : undefined;
+  if (reason === undefined) return error.message;
   return `${error instanceof Forbidden ? 'access was refused' : 'it could not be fetched'} (${reason})`;
 }

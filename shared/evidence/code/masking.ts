@@ -25,12 +25,13 @@ export function masked(
     // To read its history, the secret would have to go into a statement and the run's record.
     return { ...shown, table, kind: one.kind === 'delta-write' ? 'outside' : one.kind };
   }
-  const { effects, clock, timeOfDay, taskValue, idempotent } = rerun;
+  const { effects, clock, timeOfDay, taskValue, idempotent, removals } = rerun;
   return {
     reached: reached.map(effect),
     rerun: {
       ...rerun,
       effects: effects.map(effect),
+      ...(removals && { removals: removals.map(({ target, at }) => ({ target, at: place(at) })) }),
       ...(clock && { clock: place(clock) }),
       ...(timeOfDay && { timeOfDay: place(timeOfDay) }),
       ...(taskValue && { taskValue: place(taskValue) }),

@@ -21,8 +21,6 @@ export interface JobSource {
   placeOf(job: Job, task?: TaskDefinition): Where;
   /** Where a person would find a line that the reader names. Nothing, if the task's settings are what decides. */
   locate(at: Location): Where | undefined;
-  /** Whether an effect is unknown only because some code is elsewhere, where a stack could read it. */
-  isElsewhere?(effect: Effect): boolean;
 }
 
 /** A job while it is checked. */
@@ -137,7 +135,7 @@ async function byCode({ source, job, policy, mask }: JobContext, task: TaskDefin
   const isDated = policy.anyDay || hasDateParameter(job) || refersToDay(JSON.stringify(task.settings));
   const clock = !isDated && reading?.clock && (locate(reading.clock) ?? place);
   return {
-    ...(grounds ? { verdict: grounds === 'history' ? 'history' : 'always' } : verdictOver(obstacles, task, source)),
+    ...(grounds ? { verdict: grounds === 'history' ? 'history' : 'always' } : verdictOver(obstacles, task)),
     readInFull: reading?.effects.every(({ kind }) => kind !== 'unknown') ?? false,
     tables: tables.map(({ declaration }) => shown(declaration.table)),
     writes: [...new Set(reading?.effects.flatMap(({ table }) => (table ? shown(table) : [])))],
@@ -150,18 +148,16 @@ async function byCode({ source, job, policy, mask }: JobContext, task: TaskDefin
 const inOrder = (obstacles: readonly Obstacle[]) =>
   obstacles.toSorted((a, b) => (a.effect.reachedFrom ?? 0) - (b.effect.reachedFrom ?? 0));
 
-/** The task's own file is missing or refused, so there is no line to name. */
-const wasNotOpened = ({ kind, does, at }: Effect) =>
-  kind === 'unknown' && at.text === '' && does.includes('cannot be read');
+/** The code is elsewhere, where a stack could read it. Or the task's own file is missing or refused, so no line led to it. */
+const wasNotOpened = ({ unopened, at }: Effect) => unopened === 'elsewhere' || (unopened && at.text === '');
 
 function verdictOver(
   obstacles: readonly Obstacle[],
   { kind }: TaskDefinition,
-  source: JobSource,
 ): Pick<TaskCheck, 'verdict' | 'beforeCell'> {
   if (obstacles.length === 0) return { verdict: 'no' };
   const effects = obstacles.map(({ effect }) => effect);
-  const unread = effects.filter((effect) => wasNotOpened(effect) || source.isElsewhere?.(effect));
+  const unread = effects.filter(wasNotOpened);
   const isUnread = (effect: Effect) =>
     unread.some((one) => one === effect || (one.module && one.module === effect.module));
   if (effects.every(isUnread)) return { verdict: 'unread' };

@@ -49,7 +49,10 @@ export function workspaceSource(context: SetupContext): JobSource {
       } catch (error) {
         if (!(error instanceof OverLimit)) throw error;
         const at = { file: `task ${task.key}`, line: 1, text: '' };
-        return { effects: [{ kind: 'unknown', does: `cannot be read, as ${error.message}`, at }], tablesRead: [] };
+        return {
+          effects: [{ kind: 'unknown', does: `cannot be read, as ${error.message}`, at, unopened: 'failed' }],
+          tablesRead: [],
+        };
       }
     },
     placeOf: () => ({}),

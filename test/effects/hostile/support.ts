@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { readCells, verdictOf } from '../../support/code.ts';
+import { readCells } from '../../support/code.ts';
+import { verdictsBy } from '../verdicts.ts';
 
 const START = `import boto3, glob, json, os, requests, shutil, time, uuid, pandas as pd
 from datetime import date, datetime
@@ -22,8 +22,4 @@ export const T = 'delta-write a.b.t';
 /** Reads Python, or a cell that starts with `%`. */
 export const read = (code, options?) => readCells(code.startsWith('%') ? code : START + code, options);
 
-/** Programs by the verdict that each should get. */
-export function verdicts(programs, options?) {
-  for (const [verdict, all] of Object.entries(programs))
-    test.each(all as string[])(`${verdict}: %s`, (code) => expect(verdictOf(read(code, options))).toBe(verdict));
-}
+export const verdicts = verdictsBy(read);

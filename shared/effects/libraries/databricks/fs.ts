@@ -3,7 +3,7 @@ import { asName, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, truthOf, type Value } from '../../python/values.ts';
-import { path } from '../../targets.ts';
+import { path } from '../../uris.ts';
 import { inert, property, repeatable, type Library } from '../library.ts';
 import { Handle } from '../spark/handle.ts';
 import { allEntries } from '../standard/listing.ts';
@@ -82,7 +82,7 @@ export const FILE_SYSTEM: Library = {
   'dbutils.fs.{mounts,refreshMounts,help}': inert,
   'dbutils.fs.{mount,updateMount}'(call) {
     const [from, point] = [pathAt(call, 0, 'source'), pathAt(call, 1, 'mount_point', 'mountPoint')];
-    if (isKnown(from)) call.py.recorder.mounts.set(path(point).name, from);
+    if (isKnown(from)) call.py.recorder.mounts.set(path(point).name, path(from).name);
     return changesMount(call);
   },
   'dbutils.fs.unmount': changesMount,

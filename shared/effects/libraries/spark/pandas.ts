@@ -1,6 +1,6 @@
 import type { Call } from '../../python/call.ts';
 import { plainRows } from '../../rows.ts';
-import { path } from '../../targets.ts';
+import { path } from '../../uris.ts';
 import type { Model } from '../library.ts';
 import { perTask } from '../standard/known.ts';
 

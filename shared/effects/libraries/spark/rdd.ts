@@ -3,7 +3,7 @@ import type { Call } from '../../python/call.ts';
 import { Data, objectsIn, plain, taintOf, type Value } from '../../python/values.ts';
 import { plainRows, taintOfRows } from '../../rows.ts';
 import { readTarget } from '../../sql/tables.ts';
-import { path } from '../../targets.ts';
+import { path } from '../../uris.ts';
 import { inert, property, pure, tainted, type Library } from '../library.ts';
 import { DataFrame } from './frame.ts';
 import { callback, Handle, handle } from './handle.ts';

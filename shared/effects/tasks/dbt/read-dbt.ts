@@ -72,7 +72,7 @@ export function readDbt(toRead: TaskToRead): Reading {
       } catch (error) {
         if (error instanceof Unfollowable) recorder.unknown(error.message);
         else if (error instanceof Unreadable)
-          recorder.unknown(`has a dbt project that cannot be read, as ${error.message}`);
+          recorder.unknown(`has a dbt project that cannot be read, as ${error.message}`, { unopened: error.kind });
         else throw error;
       }
     }
