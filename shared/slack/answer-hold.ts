@@ -3,6 +3,7 @@ import type { Operations } from '../api/operations.ts';
 import type { ApprovalRequest } from '../api/operations/approve.ts';
 import { describeOffer } from '../decide/rollback/describe.ts';
 import type { Outcome } from '../model/outcome.ts';
+import { STALE_READERS } from '../model/reasons.ts';
 import { reasonParagraph } from '../notify/compose.ts';
 import { inert } from '../notify/message.ts';
 import { offerOf, type AnswerName } from '../notify/offer.ts';
@@ -44,13 +45,14 @@ export async function answerHold(services: Services, operations: Operations, val
   return say(`You approved ${what} of run ${runId}. It is checked once more, and then goes ahead.${vouched.join('')}`);
 }
 
-/** Shows all that would be undone, and every other reason that the same answer waives. */
+/** Shows all that would be undone, what has read it, and every other reason that the same answer waives. */
 function askAboutRollback(value: HoldButton, hold: Outcome): Reply {
   const reasons = bindingReasons(hold);
   const question = {
     title: `Roll back, then repair run ${value.runId}?`,
     evidence: [
       ...reasons.flatMap(({ rollback }) => (rollback ? inert(describeOffer(rollback)) : [])),
+      ...hold.reasons.filter(({ code }) => code === 'readers' || code === STALE_READERS).map(reasonParagraph),
       ...reasons.filter(({ rollback }) => !rollback).map((reason) => `Also waived. ${reasonParagraph(reason)}`),
       'Each table is checked again first. Nothing happens unless you confirm.',
     ],

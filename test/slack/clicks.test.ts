@@ -109,7 +109,9 @@ test('a rollback asks again, and then leaves no duplicate', async () => {
   expect(textOf(message)).not.toMatch(/tuckpoint (approve|reject)/);
   const { rows } = it.table();
 
-  expect(await click(message, ROLL_BACK, MEMBER)).toMatch(/A rollback undoes version \d+ of prod.sales.orders/);
+  expect(await click(message, ROLL_BACK, MEMBER)).toMatch(
+    /A rollback undoes version \d+ of prod.sales.orders[^]*Lineage shows/,
+  );
   const cancelled = slack.privately.at(-1);
   expect(await click(cancelled, 'Cancel', MEMBER)).toBe('Cancelled. Nothing was done.');
   expect(labelsOf(cancelled)).toEqual([]);

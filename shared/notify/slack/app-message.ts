@@ -46,6 +46,6 @@ export function alertPayload({ notice, message, state }: Alert, place: Place | u
     notice.type === 'outage'
       ? `Over. ${message.title}`
       : message.title.replace(/^[^:]*/, headingOf(notice.outcome, state));
-  const above: KnownBlock[] = [markedUp(withMentions(state.text)), { type: 'divider' }];
+  const above: KnownBlock[] = [markedUp(withMentions(state.text)), { type: 'divider' }, ...sections('As it was then:')];
   return slackPayload({ ...message, title, actions: [] }, { above });
 }

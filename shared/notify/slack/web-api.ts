@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { parseJson } from '../../databricks/json.ts';
 import { isSuccess, isTransient, retryAfterMs, type HttpResponse } from '../../databricks/response.ts';
 import type { AdapterServices } from '../adapters/adapter.ts';
+import { withSecret } from '../adapters/secret.ts';
 import { NotDelivered } from '../destination.ts';
 import { HOOKS_ORIGIN } from './settings.ts';
 
@@ -30,34 +31,31 @@ export class SlackRefused extends NotDelivered {
 /** Calls a method as the app's bot, once. */
 export type WebApi = <T>(method: string, given: Record<string, unknown>, schema: z.ZodType<T>) => Promise<T>;
 
-export function webApi(tokenSecretId: string, { readSecret, transport, clock }: SlackServices): WebApi {
-  // After a failure the secret is read afresh, as the token may have been replaced.
-  let failed = false;
-  return async (method, given, schema) => {
-    const forceFetch = failed;
-    failed = true;
-    const token = (await readSecret(tokenSecretId, { forceFetch })).trim();
-    if (!/^xoxb-[\w-]+$/.test(token))
-      throw new NotDelivered(`The secret ${tokenSecretId} must hold the bot token alone, which starts with xoxb-.`);
-    // Every method takes a form, and only some take JSON.
-    const fields = Object.entries(given).map(([name, value]) => [
-      name,
-      typeof value === 'string' ? value : JSON.stringify(value),
-    ]);
-    const response = await transport(API_ORIGIN)({
-      method: 'POST',
-      path: `/api/${method}`,
-      headers: { authorization: `Bearer ${token}`, 'content-type': 'application/x-www-form-urlencoded' },
-      body: new URLSearchParams(Object.fromEntries(fields)).toString(),
+export function webApi(tokenSecretId: string, services: SlackServices): WebApi {
+  const { transport, clock } = services;
+  const withToken = withSecret(tokenSecretId, services);
+  return (method, given, schema) =>
+    withToken(async (token) => {
+      if (!/^xoxb-[\w-]+$/.test(token))
+        throw new NotDelivered(`The secret ${tokenSecretId} must hold the bot token alone, which starts with xoxb-.`);
+      // Every method takes a form, and only some take JSON.
+      const fields = Object.entries(given).map(([name, value]) => [
+        name,
+        typeof value === 'string' ? value : JSON.stringify(value),
+      ]);
+      const response = await transport(API_ORIGIN)({
+        method: 'POST',
+        path: `/api/${method}`,
+        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/x-www-form-urlencoded' },
+        body: new URLSearchParams(Object.fromEntries(fields)).toString(),
+      });
+      // Nearly every failure has the status 200.
+      const body = parseJson(response.text);
+      const result = schema.safeParse(body);
+      if (!isSuccess(response) || !resultSchema.safeParse(body).data?.ok || !result.success)
+        throw new SlackRefused(response, clock.now());
+      return result.data;
     });
-    // Nearly every failure has the status 200.
-    const body = parseJson(response.text);
-    const result = schema.safeParse(body);
-    if (!isSuccess(response) || !resultSchema.safeParse(body).data?.ok || !result.success)
-      throw new SlackRefused(response, clock.now());
-    failed = false;
-    return result.data;
-  };
 }
 
 /** Posts to a webhook, or replies to a click. The path is the credential. */
