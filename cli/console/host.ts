@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import open from 'open';
 import { EXIT, type CommandContext, type Result } from '../command.ts';
 import { offer, print, progress } from '../output/terminal.ts';
-import type { Backend } from './page-api.ts';
+import type { Backend } from './backend.ts';
 import { serveConsole } from './server.ts';
 
 /** Serves the console until Ctrl-C, which is its ordinary end. */

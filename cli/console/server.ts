@@ -7,10 +7,12 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { plainText } from '../../shared/text/plain.ts';
-import { Conflict, InvalidInput, NotFound } from '../../shared/util/errors.ts';
-import { createApi, type Api, type Backend } from './page-api.ts';
+import { Conflict, Forbidden, InvalidInput, NotFound } from '../../shared/util/errors.ts';
+import type { Backend } from './backend.ts';
+import { createApi, type Api } from './page-api.ts';
 
-const MAX_BODY_BYTES = 16 * 1024;
+/** As a stack's API allows. */
+const MAX_BODY_BYTES = 128 * 1024;
 
 const FILES = {
   '/': ['index.html', 'text/html'],
@@ -32,6 +34,7 @@ const HEADERS = {
 
 const STATUS_CODES = [
   [InvalidInput, 400],
+  [Forbidden, 403],
   [NotFound, 404],
   [Conflict, 409],
 ] as const;

@@ -1,13 +1,15 @@
 import type { PolicyInput } from '../../shared/policy/schema.ts';
 import { DAY, HOUR, MINUTE, utcDateOf } from '../../shared/util/clock.ts';
 import { chain, graph, type JobSettings, type Outcome } from '../../simulator/index.ts';
-import { ORDERS } from './code.ts';
+import { CODE, ORDERS } from './code.ts';
 import { LOST_CONNECTION, WRITE_CONFLICT } from './stories.ts';
 import { startWorld, type World } from './world.ts';
 
 const DAYS = 14;
 const MISSING_COLUMN =
   '[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column with name `region_code` cannot be resolved. SQLSTATE: 42703';
+const NO_ACCESS = "[INSUFFICIENT_PERMISSIONS] User does not have USE SCHEMA on Schema 'prod.crm'. SQLSTATE: 42501";
+const REGIONS = ['emea', 'amer', 'apac', 'latam', 'nordics', 'dach'];
 const OUT_OF_MEMORY = 'java.lang.OutOfMemoryError: Java heap space';
 
 const POLICY: PolicyInput = {
@@ -22,15 +24,21 @@ const POLICY: PolicyInput = {
   ],
 };
 
-/** Two weeks of failures that have been dealt with, and then five holds of different kinds. The decisions are real. */
+/** Two weeks of failures that have been dealt with, and then holds of several kinds. The decisions are real. */
 export async function playHistory(): Promise<World> {
   const now = Date.now();
   const world = await startWorld({ policy: POLICY, sweepMinutes: 0, startAt: now - DAYS * DAY });
+  const invoicing = '/Workspace/jobs/send_invoices';
+  world.simulator.addCode({ [invoicing]: CODE[invoicing] });
   const until = (time: number) => world.advance(Math.max(0, time - world.clock.now()));
   const add = (name: string, job: JobSettings) =>
     world.addJob({ ...job, name, parameters: [{ name: 'load_date', default: utcDateOf(now) }] });
   const start = (jobId: string, task: string, ...outcomes: Outcome[]) =>
     world.simulator.start(jobId, { behaviours: { [task]: [...outcomes, {}] } });
+  const editCluster = (jobId: string, settings: object) =>
+    world.simulator.editJob(jobId, ({ job_clusters: [cluster] = [] }) => {
+      Object.assign(cluster?.new_cluster ?? {}, settings);
+    });
 
   const sales = add('nightly-sales', chain(['extract', 'clean', 'revenue', 'publish']));
   const stock = add('stock-levels', chain(['fetch_stock', 'publish_stock']));
@@ -51,9 +59,7 @@ export async function playHistory(): Promise<World> {
   await until(now - 5 * HOUR);
   const changed = start(churn, 'features', { error: LOST_CONNECTION, durationMs: 10 * MINUTE });
   await world.advance(5 * MINUTE);
-  world.simulator.editJob(churn, ({ job_clusters: [cluster] = [] }) => {
-    Object.assign(cluster?.new_cluster ?? {}, { spark_version: '17.3.x-scala2.13', num_workers: 8 });
-  });
+  editCluster(churn, { spark_version: '17.3.x-scala2.13', num_workers: 8 });
   await world.settled(changed);
 
   await until(now - 4 * HOUR);
@@ -64,9 +70,17 @@ export async function playHistory(): Promise<World> {
     start(sales, 'revenue', { error: WRITE_CONFLICT }, { error: LOST_CONNECTION }, { error: WRITE_CONFLICT }),
   );
 
+  // One grant is taken away, and every job that needs it fails. The last has also been edited since.
+  await until(now - 2 * HOUR);
+  const exports = REGIONS.map((region) => add(`crm-export-${region}`, chain(['read_accounts', 'export_accounts'])));
+  const denied = exports.map((jobId) => start(jobId, 'read_accounts', { error: NO_ACCESS, durationMs: 2 * MINUTE }));
+  await world.advance(MINUTE);
+  editCluster(exports.at(-1)!, { num_workers: 4 });
+  for (const runId of denied) await world.settled(runId);
+
   await until(now - HOUR);
-  const invoices = add('partner-invoices', chain(['build_invoices', 'email_partners']));
-  await world.settled(start(invoices, 'email_partners', { error: LOST_CONNECTION }));
+  const invoices = add('partner-invoices', chain(['build_invoices', 'send_invoices']));
+  await world.settled(start(invoices, 'send_invoices', { error: LOST_CONNECTION }));
   await until(now);
   return world;
 }

@@ -2,7 +2,7 @@ import { callOperation, forwardOperations } from '../../shared/api/operations.ts
 import { SECOND } from '../../shared/util/clock.ts';
 import type { CommandContext, Result } from '../command.ts';
 import { hostConsole } from '../console/host.ts';
-import type { Backend } from '../console/page-api.ts';
+import type { Backend } from '../console/backend.ts';
 import { progress } from '../output/terminal.ts';
 import { playHistory } from './console-history.ts';
 

@@ -1,7 +1,7 @@
 import { quoteLine } from '../../shared/decide/code/describe.ts';
 import type { AuditReport, Remembered, Withdrawal } from '../../shared/model/remembered.ts';
 import { count, moment } from '../../shared/text/phrases.ts';
-import { describeWithdrawal, TOLD_ONLY } from '../../shared/text/withdrawal-wording.ts';
+import { describeStanding, describeWithdrawal } from '../../shared/text/withdrawal-wording.ts';
 
 const headingOf = ({ id, task, jobName, jobId }: Remembered | Withdrawal) => `${id}  ${task} of ${jobName} (${jobId})`;
 
@@ -14,7 +14,7 @@ export const approvalLines = (approval: Remembered): string[] => [
 export const withdrawalLines = (withdrawal: Withdrawal): string[] => [
   `${headingOf(withdrawal)}, found at ${moment(withdrawal.at)}`,
   `  ${describeWithdrawal(withdrawal)}`,
-  `  ${withdrawal.lapsed ? 'Its code has changed since.' : withdrawal.toldOnly ? TOLD_ONLY : 'It is held until its code changes.'}`,
+  `  ${describeStanding(withdrawal)}`,
 ];
 
 export const auditLines = (audit: AuditReport | undefined): string[] =>

@@ -32,3 +32,6 @@ export function describeWithdrawal(found: { task: string; runId: string; of: str
 
 export const WITHDRAWAL_ADVICE = "To have history decide instead, name each such table under the task's `writes:`.";
 export const TOLD_ONLY = 'It is declared idempotent by its own key, so it is still repaired. Check that declaration.';
+
+export const describeStanding = ({ lapsed, toldOnly }: { lapsed?: boolean; toldOnly?: boolean }): string =>
+  lapsed ? 'Its code has changed since.' : toldOnly ? TOLD_ONLY : 'It is held until its code changes.';

@@ -13,7 +13,7 @@ let world, backend, server, address, token, answer;
 beforeAll(async () => {
   world = await startWorld({ policy: { jobs: [{ match: { name: '*' }, mode: 'ask' }] }, sweepMinutes: 0 });
   const runId = world.simulator.start(world.addJob(chain(2, { name: 'sales\u202e' }), { t2: { error: 'Broke' } }));
-  answer = { run: world.ref(runId), hold: (await world.settled(runId)).outcome.id, action: 'approve' };
+  answer = { run: world.ref(runId), hold: (await world.settled(runId)).outcome.id };
   backend = {
     operations: world.operations,
     workspaces: new Map([['simulated', []]]),
@@ -50,19 +50,20 @@ test.for([
   ['the Origin of another local port', { origin: 'http://127.0.0.1:1' }, 403],
   ['an opaque Origin', { origin: 'null' }, 403],
 ])('an approval with %s is refused', async ([_, headers, status]) => {
-  expect((await send('/api/answer', answer, headers)).status).toEqual(status);
+  expect((await send('/api/approve', answer, headers)).status).toEqual(status);
   expect(await stillHeld()).toBe(true);
 });
 
 test.for([
   ['no hold', { hold: undefined }, 400],
-  ['choices', { choices: { tasks: ['t1'] } }, 400],
+  ['a task that the run lacks', { choices: { tasks: ['t9'] } }, 400],
+  ['a choice that the page does not offer', { choices: { cancelled: true } }, 400],
   ['a workspace that was not opened', { run: { workspace: 'other', runId: '1' } }, 400],
-  ['a long body', { note: 'x'.repeat(20_000) }, 413],
+  ['a long body', { note: 'x'.repeat(140_000) }, 413],
   ['another hold', { hold: 'earlier' }, 409],
-  ['another hold, to reject', { hold: 'earlier', action: 'reject' }, 409],
-])('an answer with %s is refused', async ([_, changes, status]) => {
-  expect((await send('/api/answer', { ...answer, ...changes })).status).toEqual(status);
+  ['another hold, to reject', { hold: 'earlier' }, 409, '/api/reject'],
+])('an answer with %s is refused', async ([_, changes, status, path = '/api/approve']) => {
+  expect((await send(path, { ...answer, ...changes })).status).toEqual(status);
   expect(await stillHeld()).toBe(true);
 });
 
@@ -106,7 +107,7 @@ test('the browser is given a private file, and never the token', async () => {
 test('with the token, a hold is listed in plain text and can be answered', async () => {
   const { workspaces } = JSON.parse((await send('/api/overview', {})).body);
   expect(workspaces[0].holds).toMatchObject([{ jobName: 'sales', id: answer.hold }]);
-  const { status } = await send('/api/answer', answer, { origin: address.origin });
+  const { status } = await send('/api/approve', answer, { origin: address.origin });
   expect(status).toBe(200);
   expect(await stillHeld()).toBe(false);
 });

@@ -107,8 +107,7 @@ describe('more memory', () => {
     expect(messageOf(held, 'remedy-off')).toContain('moreMemory');
     expect(answersTo(summaryOf(held, false))[0].flags).toContain('--remedy');
     const page = createApi({ ...world, workspaces: new Map([[world.ref(runId).workspace, []]]) });
-    const { inTerminal } = await page.show(world.ref(runId));
-    expect(inTerminal.map(({ command }) => command)).toEqual([expect.stringContaining('--remedy')]);
+    expect((await page.show(world.ref(runId))).answers).toContain('remedy');
     const plan = await world.operations.plan(world.ref(runId), { remedy: true });
     expect([plan.verdict, updates().length]).toEqual(['repair', 0]);
     expect(messageOf(plan, 'remedy')).toContain('driver_node_type_id: (not set) -> r6i.xlarge');

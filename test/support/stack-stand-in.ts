@@ -16,6 +16,8 @@ import { POLICY } from './fixtures/policies.ts';
 const SECRET = 'not-a-secret';
 const REGION = 'eu-west-2';
 export const CALLER = 'arn:aws:iam::000000000000:user/on-call';
+/** Whoever signs with the keys in `colleagueEnv`. */
+export const COLLEAGUE = 'arn:aws:iam::000000000000:user/colleague';
 
 /** Signature Version 4, worked out here from the request as it arrived, without the library that signed it. */
 function isSigned({ method, url, headers }, body) {
@@ -83,7 +85,8 @@ export async function startStack(simulator, grants = ['read', 'repair', 'approve
       if (!isSigned(request, body) || !grants.includes(route.grant)) break;
       const query = Object.fromEntries(searchParams);
       const event = gatewayEvent(route, { pathParameters: { ...match.groups }, query, body });
-      return api({ ...event, requestContext: { authorizer: { iam: { userArn: CALLER } } } });
+      const userArn = request.headers.authorization.includes('Credential=colleague/') ? COLLEAGUE : CALLER;
+      return api({ ...event, requestContext: { authorizer: { iam: { userArn } } } });
     }
     return { statusCode: 403, body: '{"message":"Forbidden"}' };
   }
@@ -95,19 +98,21 @@ export async function startStack(simulator, grants = ['read', 'repair', 'approve
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
+  const env = {
+    AWS_ENDPOINT_URL: url,
+    AWS_REGION: REGION,
+    AWS_ACCESS_KEY_ID: 'test',
+    AWS_SECRET_ACCESS_KEY: SECRET,
+    DATABRICKS_HOST: undefined,
+    DATABRICKS_TOKEN: undefined,
+  };
 
   return {
     faults,
     assumed,
     services: engine.services,
-    env: {
-      AWS_ENDPOINT_URL: url,
-      AWS_REGION: REGION,
-      AWS_ACCESS_KEY_ID: 'test',
-      AWS_SECRET_ACCESS_KEY: SECRET,
-      DATABRICKS_HOST: undefined,
-      DATABRICKS_TOKEN: undefined,
-    },
+    env,
+    colleagueEnv: { ...env, AWS_ACCESS_KEY_ID: 'colleague' },
     async close() {
       server.close().closeAllConnections();
       await engine.stop();

@@ -1,112 +1,131 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RunDetails } from '../../../shared/api/operations/show.ts';
+import { useState } from 'preact/hooks';
 import type { Outcome } from '../../../shared/model/outcome.ts';
-import { list } from '../../../shared/text/phrases.ts';
-import type { Action } from '../page-api.ts';
-import { call } from './client.ts';
-import { Reasons } from './evidence.tsx';
-import { Problem } from './parts.tsx';
+import { count } from '../../../shared/text/phrases.ts';
+import { Parameters, TaskChoice, Tick } from './choices.tsx';
+import { call, type Answer } from './client.ts';
+import { Confirm } from './confirm.tsx';
+import { noteApproved } from './held-again.tsx';
+import { Findings, Reasons } from './reasons.tsx';
+import { plannedIn, TaskList } from './rerun.tsx';
 
-const ACTIONS: Record<Action, { name: string; effect: string }> = {
+type Details = Answer<'show'>;
+
+const WAIVED = 'The reasons below are waived. A new one holds the run again.';
+
+const ACTIONS = {
   rollback: {
     name: 'Roll back and repair',
     effect: 'The tables are checked again, and the writes below are undone first. Any other reason below is waived.',
   },
-  approve: { name: 'Repair anyway', effect: 'The reasons below are waived. A new one holds the run again.' },
+  remedy: { name: 'Edit the job and repair', effect: WAIVED },
+  approve: { name: 'Repair anyway', effect: WAIVED },
+  /** For a hold that is approved only by naming tasks. */
+  choose: { name: 'Rerun chosen tasks', effect: WAIVED },
   reject: { name: 'Reject', effect: 'The hold ends, and the run stays failed. Rows that it wrote stay too.' },
 };
+type Action = keyof typeof ACTIONS;
 
 /** The run as it was when the person chose, so that a hold which changes behind the dialog is refused, not approved. */
 interface Question {
   action: Action;
-  details: RunDetails;
+  details: Details;
   hold: Outcome;
 }
 
-export function Answers({ details, onAnswered }: { details: RunDetails; onAnswered: () => void }) {
+export function Answers({ details, onClose }: { details: Details; onClose: () => void }) {
   const [question, setQuestion] = useState<Question>();
   const hold = details.answerable ? details.outcome : undefined;
-  const actions: Action[] = details.canRollBack ? ['rollback', 'approve', 'reject'] : ['approve', 'reject'];
+  const offered = new Set<string>(details.answers);
+  if (!offered.has('approve')) offered.add('choose');
+  const actions = (Object.keys(ACTIONS) as Action[]).filter((action) => offered.has(action));
   return (
     <div class="actions">
       {hold &&
-        actions.map((action) => (
+        actions.map((action, index) => (
           <button
             key={action}
-            class={action === 'rollback' ? 'primary' : undefined}
+            class={index === 0 && (action === 'rollback' || action === 'remedy') ? 'primary' : undefined}
             onClick={() => setQuestion({ action, details, hold })}
           >
             {ACTIONS[action].name}…
           </button>
         ))}
-      {question && <Confirmation {...question} onClose={() => (setQuestion(undefined), onAnswered())} />}
+      {question && <Confirmation {...question} onClose={() => (setQuestion(undefined), onClose())} />}
     </div>
   );
 }
 
 function Confirmation({ action, details, hold, onClose }: Question & { onClose: () => void }) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const [note, setNote] = useState('');
-  const [sending, setSending] = useState(false);
-  const [error, setError] = useState<string>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const { workspace, runId, jobName, views, overrides } = details;
+  const view = views.find(({ failure }) => failure === hold.failure);
+  // A rollback also has the tasks rerun whose work it undoes, and those that ran on the undone rows.
+  const offers = action === 'rollback' ? hold.reasons.flatMap(({ rollback }) => rollback ?? []) : [];
+  const undone = offers.flatMap(({ tasks = [], reruns = [] }) => [...tasks.map(({ key }) => key), ...reruns]);
+  const planned = view && action !== 'choose' ? [...new Set([...plannedIn(view), ...undone])] : [];
+  const [tasks, setTasks] = useState(planned);
+  const [parameters, setParameters] = useState({ set: {}, reset: [] as string[] });
+  const [withRemedy, setWithRemedy] = useState(false);
+  const [remember, setRemember] = useState(false);
 
-  const { workspace, runId, jobName, views } = details;
-  const { name, effect } = ACTIONS[action];
-  const reasons = hold.reasons.filter((reason) => reason.effect === 'hold');
-  const rerun = views.find(({ failure }) => failure === hold.failure)?.tasks.filter((task) => task.rerun) ?? [];
-  const overWrites = action === 'approve' && reasons.some(({ code }) => code.endsWith('-write'));
+  const reasons = hold.reasons.filter(({ effect }) => effect === 'hold');
+  const remedies = hold.reasons.filter(({ code }) => code === 'remedy-off');
+  const readers = hold.reasons.filter(({ code }) => code === 'readers');
+  const remedy = action === 'remedy' || withRemedy;
+  const repairs = action !== 'reject';
+  const overWrites = repairs && action !== 'rollback' && details.riskOverWrites;
+  const risks = repairs ? details.otherRisks : [];
+  const chosen = new Set(tasks).symmetricDifference(new Set(planned)).size > 0;
+  const noTask = tasks.length === 0 && (chosen || action === 'choose');
+  const quotesEffect = reasons.some(({ code, location }) => location && /^(not-declared|outside-effect)$/.test(code));
 
-  async function send(): Promise<void> {
-    setSending(true);
-    try {
-      await call('answer', { run: { workspace, runId }, hold: hold.id, action, note: note.trim() || undefined });
-      dialog.current?.close();
-      // The button that had the focus is about to go.
-      document.querySelector('main')?.focus({ preventScroll: true });
-    } catch (refusal) {
-      setError((refusal as Error).message);
-      setSending(false);
-    }
+  async function send(note?: string): Promise<unknown> {
+    const answer = { run: { workspace, runId }, hold: hold.id, note };
+    if (!repairs) return call('reject', answer);
+    const choices = { tasks: chosen ? tasks : undefined, ...parameters, remedy };
+    return call('approve', { ...answer, rollback: action === 'rollback', remember, choices }).then(() =>
+      noteApproved(answer.run),
+    );
   }
 
   return (
-    <dialog ref={dialog} onClose={onClose} aria-labelledby="question">
-      <h2 id="question">
-        {name}: {jobName ?? `run ${runId}`}?
-      </h2>
-      <p>{effect}</p>
-      {action !== 'reject' && rerun.length > 0 && (
-        <p>
-          To rerun: <span class="mono">{list(rerun.map(({ key }) => key))}</span>
-        </p>
-      )}
-      {overWrites && (
-        <p class="notice bad">Nothing is rolled back. Rows that were already written may be written again.</p>
-      )}
+    <Confirm
+      action={ACTIONS[action].name}
+      subject={jobName ?? `run ${runId}`}
+      reference={`Run ${runId} · hold ${hold.id}`}
+      dangerous={Boolean(overWrites) || risks.length > 0}
+      disabled={noTask}
+      send={send}
+      onClose={onClose}
+    >
+      <p>{ACTIONS[action].effect}</p>
+      {overWrites && <p class="notice bad">Nothing is rolled back, so the repair {overWrites}.</p>}
+      {risks.length > 0 && <p class="notice warn">The repair {risks.join('; it ')}.</p>}
+      <Findings reasons={hold.reasons} />
       <Reasons
-        reasons={action === 'rollback' ? reasons : reasons.map(({ rollback: _rollback, ...reason }) => reason)}
+        reasons={[...reasons, ...(remedy ? remedies : []), ...(action === 'rollback' ? readers : [])]}
+        withOffers={action === 'rollback'}
       />
-      <label>
-        Why, for the record
-        <textarea
-          autofocus
-          rows={2}
-          maxLength={2000}
-          value={note}
-          onInput={(event) => setNote(event.currentTarget.value)}
-        />
-      </label>
-      <Problem>{error}</Problem>
-      <footer>
-        <span class="muted">
-          Run {runId} · hold {hold.id}
-        </span>
-        <button onClick={() => dialog.current?.close()}>Cancel</button>
-        <button class={overWrites ? 'danger' : 'primary'} disabled={sending} onClick={() => void send()}>
-          {name}
-        </button>
-      </footer>
-    </dialog>
+      {repairs && view && (
+        <>
+          <section aria-label="Tasks to rerun">
+            <h3>{tasks.length > 0 ? `${count(tasks.length, 'task')} to rerun` : 'No task is chosen'}</h3>
+            <TaskList keys={tasks} />
+          </section>
+          <TaskChoice tasks={view.tasks} value={tasks} onChange={setTasks} open={action === 'choose'} />
+          <Parameters values={view.parameters} overrides={overrides} value={parameters} onChange={setParameters} />
+        </>
+      )}
+      {repairs && action !== 'remedy' && remedies.length > 0 && (
+        <Tick checked={withRemedy} onChange={setWithRemedy}>
+          Edit the job for this repair, and put it back afterwards
+        </Tick>
+      )}
+      {repairs && quotesEffect && (
+        <Tick checked={remember} onChange={setRemember}>
+          Remember that the lines quoted above are harmless to repeat. Later runs with these parameters are then not
+          held for them, until the code changes.
+        </Tick>
+      )}
+    </Confirm>
   );
 }

@@ -3,22 +3,39 @@ import type { Api } from '../page-api.ts';
 
 export type Answer<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>;
 
-/** Moves the token out of the address bar, to where this origin's other tabs find it. It dies with the command. */
-export function takeToken(): void {
-  const token = /^#token=([\w-]+)$/.exec(location.hash)?.[1];
-  if (!token) return;
-  localStorage.setItem('token', token);
-  history.replaceState(null, '', '#/');
-}
+/** The console said no, so nothing was done. After any other error, that is not known. */
+export class Refused extends Error {}
 
-export async function call<Name extends keyof Api>(name: Name, body: Parameters<Api[Name]>[0]): Promise<Answer<Name>> {
-  const headers = { authorization: `Bearer ${localStorage.getItem('token')}`, 'content-type': 'application/json' };
+export async function call<Name extends keyof Api>(
+  name: Name,
+  body: Parameters<Api[Name]>[0],
+  token = localStorage.getItem('token'),
+): Promise<Answer<Name>> {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const response = await fetch(`/api/${name}`, { method: 'POST', headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error('The console does not answer. Is `tuckpoint console` still running?');
   });
   const answer: unknown = await response.json();
-  if (!response.ok) throw new Error((answer as Error).message);
+  if (!response.ok) throw new (response.status < 500 ? Refused : Error)((answer as Error).message);
   return answer as Answer<Name>;
+}
+
+const CHANGES = 'changes';
+const changes = new BroadcastChannel(CHANGES);
+
+/** Has every part of every tab read again. A channel reaches all others of its name, in this tab too. */
+export const refreshAll = (): void => changes.postMessage(null);
+
+/**
+ * Moves the token out of the address bar, to where this origin's other tabs find it. It dies with the command, so one
+ * from an old address must not replace one that works.
+ */
+export async function takeToken(): Promise<void> {
+  const token = /^#token=(.*)$/.exec(location.hash)?.[1];
+  if (token === undefined) return;
+  if (await call('signIn', {}, token).catch(() => false)) localStorage.setItem('token', token);
+  location.replace('#/');
+  refreshAll();
 }
 
 interface Polled<T> {
@@ -28,26 +45,39 @@ interface Polled<T> {
   refresh: () => void;
 }
 
-/** Reads now, and again after each pause while the tab is in view. To read something else, give the component a new key. */
+/**
+ * Reads now, and again after each pause, after any answer, and when the tab comes back into view. To read something
+ * else, give the component a new key.
+ */
 export function usePolled<T>(read: (last?: T) => Promise<T>, pauseMs: (last?: T) => number): Polled<T> {
   const [state, setState] = useState<Omit<Polled<T>, 'refresh'>>({});
   const [round, setRound] = useState(0);
   const last = useRef<T | undefined>(undefined);
+  const refresh = () => setRound((count) => count + 1);
+
+  useEffect(() => {
+    const heard = new BroadcastChannel(CHANGES);
+    heard.addEventListener('message', refresh);
+    document.addEventListener('visibilitychange', refresh);
+    return () => {
+      heard.close();
+      document.removeEventListener('visibilitychange', refresh);
+    };
+  }, []);
 
   useEffect(() => {
     let timer: number | undefined;
     let stale = false;
     async function poll(): Promise<void> {
-      if (!document.hidden || !last.current) {
-        const next = await read(last.current).then(
-          (value) => ({ value }),
-          (error: Error) => ({ value: last.current, error: error.message }),
-        );
-        if (stale) return;
-        last.current = next.value;
-        setState(next);
-      }
-      timer = window.setTimeout(() => void poll(), document.hidden ? 1000 : pauseMs(last.current));
+      if (document.hidden && last.current) return;
+      const next = await read(last.current).then(
+        (value) => ({ value }),
+        (error: Error) => ({ value: last.current, error: error.message }),
+      );
+      if (stale) return;
+      last.current = next.value;
+      setState(next);
+      timer = window.setTimeout(() => void poll(), pauseMs(last.current));
     }
     void poll();
     return () => {
@@ -56,5 +86,5 @@ export function usePolled<T>(read: (last?: T) => Promise<T>, pauseMs: (last?: T)
     };
   }, [round]);
 
-  return { ...state, refresh: () => setRound((count) => count + 1) };
+  return { ...state, refresh };
 }

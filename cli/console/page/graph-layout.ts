@@ -1,134 +1,86 @@
 import { Graph, layout } from '@dagrejs/dagre';
-import type { RunView } from '../../../shared/ledger/view.ts';
-
-export type Task = RunView['tasks'][number];
-
-export const NODE = { width: 168, height: 44 };
+import type { Task, TaskGraph } from './task-graph.ts';
 
 // More than this cannot be read on a screen, and laying out 1,000 tasks would freeze the page for seconds.
-export const MAX_TASKS = 24;
+const MAX_TASKS = 24;
 const MAX_EDGES = 80;
-const STEPS_FROM_FOCUS = 2;
-const NEIGHBOURS_EACH_WAY = 4;
 
-const URGENCY = { failed: 0, blocked: 1, unfinished: 2, skipped: 3, succeeded: 4 };
-export const stateOf = ({ ending }: Task): keyof typeof URGENCY => ending ?? 'unfinished';
-export const byUrgency = (a: Task, b: Task): number => URGENCY[stateOf(a)] - URGENCY[stateOf(b)];
+// A name is set in a fixed-width font and wraps, so that its box can be sized without measuring it.
+const CHARACTER = { width: 7.6, height: 16 };
+const LINE_LENGTH = { least: 13, most: 28 };
+const PADDING = { width: 38, height: 28 };
 
-export interface Drawing {
-  width: number;
-  height: number;
-  /** `hidden` counts the neighbours that are not drawn. */
-  nodes: { task: Task; x: number; y: number; hidden: { upstream: number; downstream: number } }[];
-  edges: { rerun: boolean; points: { x: number; y: number }[] }[];
+type Point = Record<'x' | 'y', number>;
+type Size = Record<'width' | 'height', number>;
+
+export interface Drawing extends Size {
+  box: Size;
+  /** In reading order. */
+  nodes: (Point & { task: Task })[];
+  edges: { from: Task; to: Task; path: string }[];
 }
 
-/** A run's tasks, with their dependencies both ways. */
-export class TaskGraph {
-  readonly #tasks: Map<string, Task>;
-  readonly #downstream = new Map<string, Task[]>();
-
-  constructor(tasks: readonly Task[]) {
-    this.#tasks = new Map(tasks.map((task) => [task.key, task]));
-    for (const { key } of tasks) this.#downstream.set(key, []);
-    for (const task of tasks) for (const { key } of this.upstream(task)) this.#downstream.get(key)?.push(task);
-  }
-
-  find(key: string): Task | undefined {
-    return this.#tasks.get(key);
-  }
-
-  upstream({ dependsOn }: Task): Task[] {
-    return [...new Set(dependsOn)].flatMap((key) => this.#tasks.get(key) ?? []);
-  }
-
-  downstream({ key }: Task): Task[] {
-    return this.#downstream.get(key) ?? [];
-  }
-
-  /** Each task after all that it depends on. */
-  inOrder(): Task[] {
-    const waitingFor = new Map([...this.#tasks.values()].map((task) => [task, this.upstream(task).length]));
-    const ordered = [...waitingFor.keys()].filter((task) => waitingFor.get(task) === 0);
-    for (const task of ordered) {
-      for (const next of this.downstream(task)) {
-        waitingFor.set(next, waitingFor.get(next)! - 1);
-        if (waitingFor.get(next) === 0) ordered.push(next);
-      }
-    }
-    return ordered;
-  }
-
-  draw(focus: Task): Drawing {
-    const shown = this.around(focus);
-    // Dagre keeps nodes in plain objects, where a task's own key could be `constructor`.
-    const ids = new Map(
-      [...shown]
-        .sort((a, b) => a.key.localeCompare(b.key, 'en', { numeric: true }))
-        .map((task, index) => [task, `n${index}`]),
-    );
-    const links = [...ids.keys()]
-      .flatMap((to) =>
-        this.upstream(to)
-          .filter((from) => shown.has(from))
-          .map((from) => ({ from, to })),
-      )
-      .sort((a, b) => Number(b.from === focus || b.to === focus) - Number(a.from === focus || a.to === focus))
-      .slice(0, MAX_EDGES);
-
-    const graph = new Graph().setGraph({
-      rankdir: 'LR',
-      nodesep: 14,
-      edgesep: 8,
-      ranksep: 40,
-      marginx: 36,
-      marginy: 14,
-    });
-    for (const id of ids.values()) graph.setNode(id, { ...NODE });
-    for (const { from, to } of links) graph.setEdge(ids.get(from)!, ids.get(to)!, {});
-    layout(graph);
-
-    const { width, height } = graph.graph();
-    return {
-      width,
-      height,
-      nodes: [...ids].map(([task, id]) => ({
-        task,
-        x: graph.node(id).x,
-        y: graph.node(id).y,
-        hidden: {
-          upstream: this.upstream(task).length - links.filter(({ to }) => to === task).length,
-          downstream: this.downstream(task).length - links.filter(({ from }) => from === task).length,
-        },
-      })),
-      edges: links.map(({ from, to }) => {
-        const [start, end] = [from, to].map((task) => graph.node(ids.get(task)!));
-        // An edge has a point between each two columns, and one in each column that it crosses. Those steer it round tasks.
-        const crossings = graph
-          .edge(ids.get(from)!, ids.get(to)!)
-          .points.slice(1, -1)
-          .filter((_: unknown, index: number) => index % 2 === 1);
-        const through = crossings.flatMap(({ x, y }: { x: number; y: number }) => [
-          { x: x - NODE.width / 2, y },
-          { x: x + NODE.width / 2, y },
-        ]);
-        return {
-          rerun: from.rerun && to.rerun,
-          points: [{ x: start.x + NODE.width / 2, y: start.y }, ...through, { x: end.x - NODE.width / 2, y: end.y }],
-        };
-      }),
-    };
-  }
-
-  /** The whole of a small graph. Of a large one, the tasks nearest to `focus`, failures first. */
-  around(focus: Task): Set<Task> {
-    if (this.#tasks.size <= MAX_TASKS) return new Set(this.#tasks.values());
-    const nearest = (tasks: Task[]) => tasks.toSorted(byUrgency).slice(0, NEIGHBOURS_EACH_WAY);
-    let found = new Set([focus]);
-    for (let step = 0; step < STEPS_FROM_FOCUS; step += 1) {
-      const next = [...found].flatMap((task) => [...nearest(this.upstream(task)), ...nearest(this.downstream(task))]);
-      found = new Set([...found, ...next]);
-    }
-    return new Set([...found].slice(0, MAX_TASKS));
-  }
+/** The whole graph, from left to right or else from the top down. Nothing, if it would not fit without being cut. */
+export function drawWithin(graph: TaskGraph, width: number): Drawing | undefined {
+  const tasks = graph.inOrder;
+  if (tasks.length > MAX_TASKS || tasks.flatMap(({ dependsOn }) => dependsOn).length > MAX_EDGES) return undefined;
+  return (['x', 'y'] as const)
+    .values()
+    .map((axis) => draw(graph, axis))
+    .find((drawing) => drawing.width <= width);
 }
+
+function boxFor(tasks: Task[]): Size {
+  const longest = Math.max(LINE_LENGTH.least, ...tasks.map(({ key }) => key.length));
+  const lines = Math.ceil(longest / LINE_LENGTH.most);
+  return {
+    width: Math.ceil(Math.ceil(longest / lines) * CHARACTER.width) + PADDING.width,
+    height: lines * CHARACTER.height + PADDING.height,
+  };
+}
+
+/** Dependencies run along `axis`. */
+function draw(tasks: TaskGraph, axis: keyof Point): Drawing {
+  const box = boxFor(tasks.inOrder);
+  // Dagre keeps nodes in plain objects, where a task's own key could be `constructor`.
+  const ids = new Map(tasks.inOrder.map((task, index) => [task, `n${index}`]));
+  const links = tasks.inOrder.flatMap((to) => tasks.upstream(to).map((from) => ({ from, to })));
+  const [rankdir, ranksep] = axis === 'x' ? ['LR', 36] : ['TB', 26];
+  const graph = new Graph().setGraph({ rankdir, ranksep, nodesep: 14, edgesep: 8, marginx: 12, marginy: 14 });
+  for (const id of ids.values()) graph.setNode(id, { ...box });
+  for (const { from, to } of links) graph.setEdge(ids.get(from)!, ids.get(to)!, {});
+  layout(graph);
+
+  const centreOf = (task: Task): Point => graph.node(ids.get(task)!);
+  const half = (axis === 'x' ? box.width : box.height) / 2;
+  const sidesOf = ({ x, y }: Point) => [-half, half].map((by) => (axis === 'x' ? { x: x + by, y } : { x, y: y + by }));
+  const across = axis === 'x' ? 'y' : 'x';
+  const { width, height } = graph.graph();
+  return {
+    width,
+    height,
+    box,
+    nodes: tasks.inOrder
+      .map((task) => ({ task, x: centreOf(task).x, y: centreOf(task).y }))
+      .sort((a, b) => a[axis] - b[axis] || a[across] - b[across]),
+    edges: links.map(({ from, to }) => {
+      // An edge has a point between each two ranks, and one in each rank that it crosses. Those steer it round tasks.
+      const crossings: Point[] = graph
+        .edge(ids.get(from)!, ids.get(to)!)
+        .points.slice(1, -1)
+        .filter((_: unknown, index: number) => index % 2 === 1);
+      const points = [centreOf(from), ...crossings, centreOf(to)].flatMap(sidesOf).slice(1, -1);
+      return { from, to, path: pathOf(points, axis) };
+    }),
+  };
+}
+
+const pathOf = (points: Point[], axis: keyof Point) =>
+  points
+    .map((to, index) => {
+      const from = points[index - 1];
+      if (!from) return `M${to.x} ${to.y}`;
+      const middle = { [axis]: (from[axis] + to[axis]) / 2 };
+      return `C${[{ ...from, ...middle }, { ...to, ...middle }, to].map(({ x, y }) => `${x} ${y}`).join(' ')}`;
+    })
+    .join('');

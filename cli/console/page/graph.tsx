@@ -1,123 +1,158 @@
-import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
-import { byUrgency, NODE, stateOf, type Drawing, type Task, type TaskGraph } from './graph-layout.ts';
+import type { CSSProperties } from 'preact';
+import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { drawWithin, type Drawing } from './graph-layout.ts';
+import { Some } from './parts.tsx';
+import type { Rerun } from './rerun.tsx';
+import { byUrgency, stateOf, type Task, type TaskGraph } from './task-graph.ts';
 
 /** Each state has a sign as well as a colour. */
 export const SIGNS = { succeeded: '✓', failed: '✕', blocked: '⊘', skipped: '–', unfinished: '…' };
 
 export interface Selection {
   graph: TaskGraph;
+  rerun: Rerun;
   selected: Task;
   onSelect: (task: Task) => void;
 }
 
-const pathOf = (points: Drawing['edges'][number]['points']) =>
-  points
-    .map(({ x, y }, index) => {
-      const from = points[index - 1];
-      return from ? `C${(from.x + x) / 2} ${from.y} ${(from.x + x) / 2} ${y} ${x} ${y}` : `M${x} ${y}`;
-    })
-    .join('');
-
-export function Graph({ graph, selected, onSelect }: Selection) {
-  const { width, height, nodes, edges } = useMemo(() => graph.draw(selected), [graph, selected]);
-  const viewport = useRef<HTMLDivElement>(null);
-  const here = nodes.find(({ task }) => task === selected)!;
+/** The whole graph where it fits. Otherwise one task at a time, with all of its neighbours. */
+export function Graph(selection: Selection) {
+  const { graph, selected } = selection;
+  const box = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  const drawing = useMemo(() => (width > 0 ? drawWithin(graph, width) : undefined), [graph, width]);
+  /** The sideways moves that led here, so that the opposite key retraces them. */
+  const trail = useRef<{ key: string; from: Task }[]>([]);
 
   useLayoutEffect(() => {
-    const box = viewport.current!;
-    // An observer is called at once, and again whenever the viewport changes size.
-    const centring = new ResizeObserver(() =>
-      box.scrollTo(here.x - box.clientWidth / 2, here.y - box.clientHeight / 2),
-    );
-    centring.observe(box);
-    if (box.contains(document.activeElement))
-      box.querySelector<HTMLElement>('[aria-pressed=true]')?.focus({ preventScroll: true });
-    return () => centring.disconnect();
-  }, [selected.key]);
+    const measure = () => setWidth(box.current?.clientWidth ?? 0);
+    measure();
+    addEventListener('resize', measure);
+    return () => removeEventListener('resize', measure);
+  }, []);
+  useLayoutEffect(() => {
+    if (document.activeElement === box.current) box.current?.querySelector<HTMLElement>('[aria-pressed=true]')?.focus();
+  });
 
-  function onKeyDown(event: KeyboardEvent) {
-    const column = nodes.filter(({ x }) => x === here.x).sort((a, b) => a.y - b.y);
-    const next = {
-      ArrowLeft: graph.upstream(selected).toSorted(byUrgency)[0],
-      ArrowRight: graph.downstream(selected).toSorted(byUrgency)[0],
-      ArrowUp: column[column.indexOf(here) - 1]?.task,
-      ArrowDown: column[column.indexOf(here) + 1]?.task,
-    }[event.key];
-    if (!next || event.altKey || event.metaKey) return;
-    event.preventDefault();
-    // Redrawing may move the focused button in the document, which would drop the focus.
-    viewport.current?.focus({ preventScroll: true });
-    onSelect(next);
+  function select(task: Task, moves: typeof trail.current = []): void {
+    trail.current = moves;
+    // The focused button may be about to leave the document, which would drop the focus.
+    if (task !== selected) box.current?.focus({ preventScroll: true });
+    selection.onSelect(task);
   }
 
+  function onKeyDown(event: KeyboardEvent): void {
+    const { key } = event;
+    if (!key.startsWith('Arrow') || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    if (key === 'ArrowUp' || key === 'ArrowDown') {
+      const order = drawing?.nodes.map(({ task }) => task) ?? graph.inOrder;
+      return select(order[order.indexOf(selected) + (key === 'ArrowUp' ? -1 : 1)] ?? selected);
+    }
+    const last = trail.current.at(-1);
+    if (last && last.key !== key) return select(last.from, trail.current.slice(0, -1));
+    const [next] = graph[key === 'ArrowLeft' ? 'upstream' : 'downstream'](selected).toSorted(byUrgency);
+    if (next) select(next, [...trail.current, { key, from: selected }]);
+  }
+
+  const inner = { ...selection, onSelect: (task: Task) => select(task) };
   return (
     <div
       class="graph"
-      ref={viewport}
+      ref={box}
       tabIndex={-1}
       role="group"
-      aria-label="Task graph. Arrow keys move between tasks."
+      aria-label="Task graph. Left and Right follow dependencies. Up and Down go through every task."
       onKeyDown={onKeyDown}
     >
-      <div style={{ width: `${width}px`, height: `${height}px` }}>
-        <svg width={width} height={height} aria-hidden="true">
-          {edges.map(({ rerun, points }, index) => (
-            <path key={index} class={rerun ? 'rerun' : undefined} d={pathOf(points)} />
-          ))}
-        </svg>
-        {nodes.map(({ task, x, y, hidden }) => (
-          <button
-            key={task.key}
-            class={`task ${stateOf(task)}`}
-            style={{
-              left: `${x - NODE.width / 2}px`,
-              top: `${y - NODE.height / 2}px`,
-              width: `${NODE.width}px`,
-              height: `${NODE.height}px`,
-            }}
-            title={task.key}
-            tabIndex={task === selected ? 0 : -1}
-            aria-pressed={task === selected}
-            onClick={() => onSelect(task)}
-          >
-            <span class="sign" aria-hidden="true">
-              {SIGNS[stateOf(task)]}
-            </span>
-            <span class="name">{task.key}</span>
-            <small>
-              {stateOf(task)}
-              {task.rerun && <b> ↻ rerun</b>}
-            </small>
-            {hidden.upstream > 0 && (
-              <i class="before" title="Dependencies that are not drawn">
-                +{hidden.upstream}
-              </i>
-            )}
-            {hidden.downstream > 0 && (
-              <i class="after" title="Dependents that are not drawn">
-                +{hidden.downstream}
-              </i>
-            )}
-          </button>
-        ))}
-      </div>
+      {drawing ? <Whole drawing={drawing} {...inner} /> : <Neighbours {...inner} />}
     </div>
   );
 }
 
-/** Every task as one cell, in dependency order. By keyboard, "Find a task" does the same job. */
-export function TaskMap({ graph, selected, onSelect }: Selection) {
-  const tasks = useMemo(() => graph.inOrder(), [graph]);
+export function TaskButton(props: Selection & { task: Task; style?: CSSProperties; tabbable?: boolean }) {
+  const { task, selected, rerun } = props;
   return (
-    <div class="map" aria-hidden="true">
-      {tasks.map((task) => (
-        <i
+    <button
+      class={`task ${stateOf(task)}`}
+      style={props.style}
+      tabIndex={task === selected || props.tabbable ? 0 : -1}
+      aria-pressed={task === selected}
+      onClick={() => props.onSelect(task)}
+    >
+      <span class="sign" aria-hidden="true">
+        {SIGNS[stateOf(task)]}
+      </span>
+      <span class="name">{task.key}</span>
+      <small>
+        {stateOf(task)}
+        {rerun.keys.has(task.key) && <b> ↻ {rerun.stage === 'sent' ? 'sent' : 'rerun'}</b>}
+      </small>
+    </button>
+  );
+}
+
+function Whole({ drawing: { width, height, box, nodes, edges }, ...selection }: Selection & { drawing: Drawing }) {
+  const { keys } = selection.rerun;
+  const size = { width: `${box.width}px`, height: `${box.height}px` };
+  return (
+    <div class="drawing" style={{ width: `${width}px`, height: `${height}px` }}>
+      <svg width={width} height={height} aria-hidden="true">
+        {edges.map(({ from, to, path }) => (
+          <path key={path} class={keys.has(from.key) && keys.has(to.key) ? 'rerun' : undefined} d={path} />
+        ))}
+      </svg>
+      {nodes.map(({ task, x, y }) => (
+        <TaskButton
           key={task.key}
-          class={`${stateOf(task)}${task === selected ? ' selected' : ''}`}
-          title={`${task.key}: ${stateOf(task)}${task.rerun ? ', to rerun' : ''}`}
-          onClick={() => onSelect(task)}
+          task={task}
+          style={{ left: `${x - box.width / 2}px`, top: `${y - box.height / 2}px`, ...size }}
+          {...selection}
         />
       ))}
     </div>
   );
 }
+
+function Neighbours(selection: Selection) {
+  const { graph, selected } = selection;
+  const side = (title: string, tasks: Task[]) => (
+    <section aria-label={title}>
+      <h3>
+        {title} {tasks.length > 0 ? tasks.length : 'none'}
+      </h3>
+      <Some key={selected.key} class="buttons" items={tasks.toSorted(byUrgency)} most={60}>
+        {(task) => <TaskButton task={task} {...selection} />}
+      </Some>
+    </section>
+  );
+  return (
+    <>
+      <TaskMap {...selection} />
+      <div class="neighbours">
+        {side('Depends on', graph.upstream(selected))}
+        <section>
+          <h3>
+            Task {graph.inOrder.indexOf(selected) + 1} of {graph.inOrder.length}
+          </h3>
+          <TaskButton task={selected} {...selection} />
+        </section>
+        {side('Needed by', graph.downstream(selected))}
+      </div>
+    </>
+  );
+}
+
+/** Every task as one cell, in dependency order. By keyboard, "Find a task" does the same job. */
+const TaskMap = ({ graph, selected, onSelect }: Selection) => (
+  <div class="map" aria-hidden="true">
+    {graph.inOrder.map((task) => (
+      <i
+        key={task.key}
+        class={`${stateOf(task)}${task === selected ? ' selected' : ''}`}
+        title={`${task.key}: ${stateOf(task)}`}
+        onClick={() => onSelect(task)}
+      />
+    ))}
+  </div>
+);

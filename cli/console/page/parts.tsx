@@ -1,4 +1,5 @@
 import type { ComponentChildren, RenderableProps } from 'preact';
+import { useState } from 'preact/hooks';
 import type { OutcomeKind } from '../../../shared/model/outcome.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'info' | 'quiet';
@@ -56,6 +57,34 @@ export function Choice<T>(props: { label: string; options: [T, string][]; value:
         </button>
       ))}
     </div>
+  );
+}
+
+interface SomeProps<T> {
+  class: string;
+  items: readonly T[];
+  most: number;
+  noun?: string;
+  children: (item: T) => ComponentChildren;
+}
+
+/** A list that may be long. What is left out at first is counted, and one click away. */
+export function Some<T>({ class: name, items, most, noun = '', children }: SomeProps<T>) {
+  const [whole, setWhole] = useState(false);
+  if (items.length === 0) return null;
+  return (
+    <>
+      <ul class={name}>
+        {items.slice(0, whole ? undefined : most).map((item, index) => (
+          <li key={index}>{children(item)}</li>
+        ))}
+      </ul>
+      {items.length > most && (
+        <button class="link" aria-expanded={whole} onClick={() => setWhole(!whole)}>
+          {whole ? 'Show fewer' : `Show all ${items.length.toLocaleString('en-US')} ${noun}`}
+        </button>
+      )}
+    </>
   );
 }
 

@@ -1,94 +1,82 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
-import type { WorkspaceStatus } from '../../../shared/api/operations/status.ts';
-import { count, span } from '../../../shared/text/phrases.ts';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { span } from '../../../shared/text/phrases.ts';
+import { Filter } from './filter.tsx';
 import { Badge } from './parts.tsx';
-import { linkTo } from './route.ts';
+import { matching, type Entry } from './queue-entries.ts';
 
 interface Props {
-  holds: WorkspaceStatus['holds'];
-  unrepaired: WorkspaceStatus['unrepaired'];
-  workspaces: string[];
+  entries: Entry[];
+  namesWorkspaces: boolean;
   now: number;
-  /** The address of the run that is open. */
+  /** The address that is open. */
   current: string;
 }
 
-const STEPS: Record<string, number> = { j: 1, k: -1 };
-
-export function Queue({ holds, unrepaired, workspaces, now, current }: Props) {
+export function Queue({ entries, namesWorkspaces, now, current }: Props) {
   const [filter, setFilter] = useState('');
-  const input = useRef<HTMLInputElement>(null);
-  const wanted = filter.trim().toLowerCase();
-  const entries = [
-    ...holds.map((hold) => ({ ...hold, runs: 1, advice: undefined })),
-    ...unrepaired.map((one) => ({ ...one, codes: [...new Set([one.outcome, one.code])] })),
-  ];
-  const shown = entries.filter(({ workspace, runId, jobId, jobName, codes, message }) =>
-    [workspace, runId, jobId, jobName, ...codes, message].join(' ').toLowerCase().includes(wanted),
-  );
+  const queue = useRef<HTMLElement>(null);
+  const isOpen = ({ href, members = [] }: Entry): boolean => href === current || members.some(isOpen);
+  const shown = matching(entries, filter).flatMap((entry) => [entry, ...((isOpen(entry) && entry.members) || [])]);
+  const members = new Set(shown.flatMap((entry) => entry.members ?? []));
 
-  useEffect(() => {
+  /** Where the open run stood, so that `j` and `k` go on from there once it has been answered. */
+  const place = useRef(0);
+  const index = shown.findIndex(({ href }) => href === current);
+  if (index >= 0) place.current = index;
+
+  useLayoutEffect(() => {
     function onKey(event: KeyboardEvent) {
-      const typing = event.target instanceof Element && event.target.closest('input, textarea, dialog');
-      if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+      const typing = event.target instanceof Element && event.target.closest('input, textarea');
+      if (typing || document.querySelector('dialog') || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.key === '/') {
         event.preventDefault();
-        input.current?.focus();
+        const focus = () => queue.current?.querySelector('input')?.focus();
+        if (queue.current?.checkVisibility()) return focus();
+        // A narrow screen shows the queue only on its own page.
+        addEventListener('hashchange', () => requestAnimationFrame(focus), { once: true });
+        location.hash = '#/';
       }
-      const step = STEPS[event.key];
-      const next = step && shown[shown.findIndex((hold) => linkTo(hold) === location.hash) + step];
-      if (next) location.hash = linkTo(next);
+      const step = { j: index < 0 ? 0 : 1, k: -1 }[event.key];
+      const next = step !== undefined && shown[Math.min(place.current + step, shown.length - 1)];
+      if (next) location.hash = next.href;
     }
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
   });
   useEffect(() => {
-    document.querySelector('.queue [aria-current]')?.scrollIntoView({ block: 'nearest' });
+    queue.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' });
   }, [current]);
 
   return (
-    <aside class="queue" aria-label="Held runs">
-      <input
-        ref={input}
-        type="search"
-        aria-label="Filter holds, or give a run's id"
-        placeholder="Filter, or a run's id"
-        value={filter}
-        onInput={(event) => setFilter(event.currentTarget.value)}
-      />
+    <aside ref={queue} class="queue" aria-label="Held runs">
+      <Filter value={filter} onChange={setFilter} first={shown[0]?.href} />
       <ul>
-        {shown.map((hold) => (
-          <li key={linkTo(hold)}>
-            <a href={linkTo(hold)} aria-current={linkTo(hold) === current ? 'true' : undefined}>
+        {shown.map((entry) => (
+          <li key={entry.href} class={members.has(entry) ? 'member' : undefined}>
+            <a href={entry.href} aria-current={entry.href === current ? 'true' : undefined}>
               <span class="row">
-                <strong class="clamp">{hold.jobName ?? `Run ${hold.runId}`}</strong>
-                <span class="muted">{span(now - hold.at)}</span>
+                <strong>{entry.title}</strong>
+                <span class="muted">{span(now - entry.at)}</span>
               </span>
-              <span class="clamp muted">{hold.message}</span>
-              {hold.advice && <span class="muted">{hold.advice}</span>}
-              <span class="tags">
-                {workspaces.length > 1 && <Badge tone="quiet">{hold.workspace}</Badge>}
-                {hold.codes.map((code) => (
-                  <Badge key={code} tone={hold.advice ? 'bad' : 'warn'}>
-                    {code}
-                  </Badge>
-                ))}
-                {hold.runs > 1 && <Badge tone="quiet">{count(hold.runs, 'run')}</Badge>}
-              </span>
+              {!members.has(entry) && (
+                <>
+                  <span class="clamp muted">{entry.message}</span>
+                  {entry.advice && <span class="muted">{entry.advice}</span>}
+                  <span class="tags">
+                    {namesWorkspaces && <Badge tone="quiet">{entry.workspace}</Badge>}
+                    {entry.codes.map((code) => (
+                      <Badge key={code} tone={entry.tone}>
+                        {code}
+                      </Badge>
+                    ))}
+                  </span>
+                </>
+              )}
             </a>
           </li>
         ))}
-        {shown.length === 0 &&
-          /^\d{1,19}$/.test(wanted) &&
-          workspaces.map((workspace) => (
-            <li key={workspace}>
-              <a href={linkTo({ workspace, runId: wanted })}>
-                Open run {wanted} in {workspace}
-              </a>
-            </li>
-          ))}
       </ul>
-      {shown.length === 0 && <p class="empty">{wanted ? 'No hold matches.' : 'No run is held.'}</p>}
+      {entries.length === 0 && <p class="empty">No run is held.</p>}
       <p class="keys muted">
         <kbd>j</kbd> <kbd>k</kbd> next, previous · <kbd>/</kbd> filter
       </p>

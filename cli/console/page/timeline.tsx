@@ -1,134 +1,145 @@
+import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeCommit, timeOfDay } from '../../../shared/api/records/wording.ts';
+import type { RunDetails } from '../../../shared/api/operations/show.ts';
+import { timeOfDay } from '../../../shared/api/records/wording.ts';
 import type { RunView } from '../../../shared/ledger/view.ts';
 import { count, span } from '../../../shared/text/phrases.ts';
-import type { Task } from './graph-layout.ts';
+import { attemptsOf } from './attempts.ts';
+import { SIGNS } from './graph.tsx';
 import { Panel, shortDay } from './parts.tsx';
+import type { Task } from './task-graph.ts';
 import { timeAxis, type Interval } from './time-axis.ts';
 
-const MAX_TRACKS = 12;
-const NEVER_RAN = /^(UPSTREAM_|EXCLUDED|DISABLED|SKIPPED)/;
-const COMMIT_SIGNS = { own: '◆', possible: '◈', undone: '↶', cleared: '◇' };
+const MAX_TASKS = 12;
+const MAX_COMMITS = 10;
 
-const attemptsThatRan = ({ attempts }: Task) =>
-  attempts.filter(({ startedAt, state }) => startedAt > 0 && !NEVER_RAN.test(state));
+type Commit = RunView['commits'][number];
+
+/** Each attempt and commit has a row with its own words, so that none covers another or needs pointing at. */
+interface Row {
+  /** The task or the table. */
+  label: string;
+  tone: string;
+  words: ComponentChildren;
+  time: Interval;
+  kind: 'bar' | 'commit';
+}
 
 interface Props {
   view: RunView;
-  views: RunView[];
-  /** Those worth a track, most deserving first. */
-  tasks: Task[];
+  details: RunDetails;
+  /** The tasks to show where there are too many for all, most deserving first. */
+  near: Task[];
   selected: Task;
 }
 
-export function Timeline({ view, views, tasks, selected }: Props) {
-  const [pointed, setPointed] = useState<string>();
-  const hasRun = (task: Task) => attemptsThatRan(task).length > 0;
-  const ran = view.tasks.filter(hasRun);
-  const tracks = tasks
-    .filter(hasRun)
-    .slice(0, MAX_TRACKS)
-    .map((task) => ({ task, attempts: attemptsThatRan(task) }))
-    .sort((a, b) => a.attempts[0]!.startedAt - b.attempts[0]!.startedAt);
-  // A later view has no commits once nothing is left to rerun, so the earlier views supply them.
-  const seen = views.filter(({ at }) => at <= view.at).flatMap((one) => one.commits);
+export function Timeline({ view, details, near, selected }: Props) {
+  const [whole, setWhole] = useState(false);
+  const rowsOf = (tasks: Task[]) => tasks.map((task) => attemptRows(task, view)).filter((rows) => rows.length > 0);
+  const ran = rowsOf(view.tasks);
+  // A view has only the tables that were read for it, so the earlier views supply the rest.
+  const seen = details.views.filter(({ at }) => at <= view.at).flatMap((one) => one.commits);
   const commits = [...new Map(seen.map((commit) => [`${commit.table}#${commit.version}`, commit])).values()];
-  if (tracks.length + commits.length === 0) return null;
+  const isCleared = ({ standing }: Commit) => Number(standing === 'cleared');
+  const shownTasks = whole || ran.length <= MAX_TASKS ? ran : rowsOf(near).slice(0, MAX_TASKS);
+  const shownCommits = commits.sort((a, b) => isCleared(a) - isCleared(b)).slice(0, whole ? undefined : MAX_COMMITS);
+  const rows = [
+    ...shownTasks.sort((a, b) => a[0]!.time[0] - b[0]!.time[0]).flat(),
+    ...shownCommits
+      .sort((a, b) => a.table.localeCompare(b.table) || a.version - b.version)
+      .map((commit) => commitRow(commit, view, details)),
+  ];
+  if (ran.length + commits.length === 0) return null;
 
-  const { stretches, place } = timeAxis([
-    ...tracks.flatMap(({ attempts }) =>
-      attempts.map(({ startedAt, endedAt }): Interval => [startedAt, endedAt || view.at]),
-    ),
-    ...commits.map(({ at }): Interval => [at, at]),
-  ]);
+  const { stretches, place } = timeAxis(rows.map(({ time }) => time));
   const across = (left: number, width: number) => ({ left: `${left}%`, width: `${width}%` });
-  const describedAs = (text: string) => ({
-    role: 'img' as const,
-    tabIndex: 0,
-    'aria-label': text,
-    onFocus: () => setPointed(text),
-    onPointerEnter: () => setPointed(text),
-  });
-  const worst = commits.find(({ standing }) => standing !== 'cleared');
-  const commitText = (commit: (typeof commits)[number]) =>
-    `${timeOfDay(commit.at)} ${commit.table} ${describeCommit(commit)}`;
-  const aside = (
-    <span class="legend muted">
-      {commits.length > 0 && (
-        <span>◆ a task's commit &ensp; ◈ possibly a task's &ensp; ↶ rolled back &ensp; ◇ no bar to a rerun</span>
-      )}
-      {ran.length > tracks.length && (
-        <span>
-          {tracks.length} of {count(ran.length, 'task')} that ran, near the selected one
-        </span>
-      )}
-    </span>
-  );
+  const omitted = [
+    ran.length > shownTasks.length && count(ran.length - shownTasks.length, 'more task'),
+    commits.length > shownCommits.length && count(commits.length - shownCommits.length, 'more commit'),
+  ].filter(Boolean);
 
   return (
-    <Panel title="Attempts and Delta commits" aside={aside}>
-      <div class="scroll">
-        <div class="timeline">
-          <span />
-          <div class="track axis">
+    <Panel title="Attempts and Delta commits">
+      <ol class="timeline">
+        <li class="axis" aria-hidden="true">
+          <div class="track">
             {stretches.map(({ from, to, left, width }) => (
               <span key={from} style={across(left, width)}>
-                <span>
-                  {shortDay(from)} {timeOfDay(from).slice(0, 5)}
+                <span class="from">
+                  <span class="day">{shortDay(from)} </span>
+                  {timeOfDay(from).slice(0, 5)}
                 </span>
-                <span>{timeOfDay(to).slice(0, 5)}</span>
+                <span class="to">{timeOfDay(to).slice(0, 5)}</span>
               </span>
             ))}
           </div>
-          {tracks.map(({ task, attempts }) => [
-            <span key={task.key} class={task === selected ? 'label selected' : 'label'} title={task.key}>
-              {task.key}
-            </span>,
-            <div key={`${task.key} track`} class="track">
-              {attempts.map(({ id, round, state, startedAt, endedAt }) => {
-                const end = endedAt || view.at;
-                const [ending, sign] =
-                  state === 'SUCCESS' ? ['succeeded', '✓'] : endedAt ? ['failed', '✕'] : ['unfinished', '…'];
-                const name = round > 0 ? `repair ${round}` : 'original run';
-                return (
-                  <span
-                    key={id}
-                    class={`bar ${ending}`}
-                    style={across(place(startedAt), place(end) - place(startedAt))}
-                    {...describedAs(
-                      `${timeOfDay(startedAt)} ${task.key}, ${name}: ${state} after ${span(end - startedAt)} (task run ${id})`,
-                    )}
-                  >
-                    {sign} {span(end - startedAt)}
-                    {round > 0 && place(end) - place(startedAt) > 15 && ` · ${name}`}
-                  </span>
-                );
-              })}
-            </div>,
-          ])}
-          {[...Map.groupBy(commits, ({ table }) => table)].map(([table, some]) => [
-            <span key={table} class="label" title={table}>
-              {table}
-            </span>,
-            <div key={`${table} track`} class="track">
-              {some.map((commit) => (
-                <span
-                  key={commit.version}
-                  class={`commit ${commit.standing}`}
-                  style={{ left: `${place(commit.at)}%` }}
-                  {...describedAs(commitText(commit))}
-                >
-                  {COMMIT_SIGNS[commit.standing]}
-                  {some.length <= 6 && <small>v{commit.version}</small>}
-                </span>
-              ))}
-            </div>,
-          ])}
-        </div>
-      </div>
-      <p class="detail muted">
-        {pointed ?? (worst ? commitText(worst) : 'Point at an attempt, or tab to it, for its details.')}
-      </p>
+        </li>
+        {rows.map(({ label, tone, words, kind, time: [from, to] }, index) => (
+          <li key={index} class={tone}>
+            <span class={label === selected.key ? 'label selected' : 'label'}>
+              {label !== rows[index - 1]?.label && label}
+            </span>
+            <span class="words">
+              <span class="muted">{timeOfDay(from)}</span> {words}
+            </span>
+            <div class="track" aria-hidden="true">
+              <i class={kind} style={across(place(from), place(to) - place(from))} />
+            </div>
+          </li>
+        ))}
+      </ol>
+      {omitted.length > 0 && (
+        <p class="detail">
+          <button class="link" onClick={() => setWhole(true)}>
+            Show {omitted.join(' and ')}
+          </button>
+        </p>
+      )}
     </Panel>
   );
+}
+
+const attemptRows = (task: Task, view: RunView): Row[] =>
+  attemptsOf(task)
+    .filter(({ startedAt }) => startedAt > 0)
+    .map(({ id, name, state, startedAt, endedAt }) => {
+      const tone = state.startsWith('SUCCESS') ? 'succeeded' : endedAt ? 'failed' : 'unfinished';
+      const end = endedAt || view.at;
+      const words = (
+        <span title={`Task run ${id}`}>
+          <span class="sign">{SIGNS[tone]}</span> <strong>{name}</strong>,{' '}
+          {/^(SUCCESS|FAILED)$/.test(state) ? tone : state} <span class="whole">after {span(end - startedAt)}</span>
+        </span>
+      );
+      return { label: task.key, tone, words, kind: 'bar', time: [startedAt, end] };
+    });
+
+function commitRow(commit: Commit, view: RunView, { rollbacks, outcome }: RunDetails): Row {
+  const { table, version, at, operation, rows, standing, task } = commit;
+  const [author] = view.tasks.flatMap((one) =>
+    attemptsOf(one).flatMap((attempt) => (attempt.id === commit.attemptId ? { ...attempt, key: one.key } : [])),
+  );
+  const by = author ? `made by ${author.key} (${author.name})` : task && `made by ${task}`;
+  const isRollback = rollbacks.some((one) => one.offer.table === table && one.version === version);
+  const verdict = {
+    own: by,
+    possible: `may have been made by ${task}`,
+    undone: by ? `${by}, rolled back` : 'rolled back',
+    cleared: by ?? 'no bar to a rerun',
+  }[standing];
+  // What a successful attempt wrote is the work itself, unless the check afterwards found fault with it.
+  const isWork = standing !== 'undone' && author?.state === 'SUCCESS' && outcome?.kind === 'succeeded';
+  const words = (
+    <>
+      <strong>version {version}</strong>, {operation}
+      {rows !== undefined && `, ${count(rows, 'row')}`}: {isRollback ? 'the rollback' : verdict}
+    </>
+  );
+  return {
+    label: table,
+    tone: isRollback ? 'info' : isWork ? 'good' : standing,
+    words,
+    kind: 'commit',
+    time: [at, at],
+  };
 }

@@ -1,0 +1,40 @@
+import type { RunDetails } from '../../../shared/api/operations/show.ts';
+import type { RunView } from '../../../shared/ledger/view.ts';
+import { count } from '../../../shared/text/phrases.ts';
+import { Panel, Some } from './parts.tsx';
+import { byName, byUrgency } from './task-graph.ts';
+
+export interface Rerun {
+  keys: Set<string>;
+  /** `sent` once Databricks has been asked. */
+  stage: 'planned' | 'sent';
+}
+
+export const plannedIn = ({ tasks }: RunView): string[] =>
+  tasks
+    .filter(({ rerun }) => rerun)
+    .sort((a, b) => byUrgency(a, b) || byName(a, b))
+    .map(({ key }) => key);
+
+/** A view marks what would have been rerun when it was taken. This says what has come of that. */
+export function rerunOf(view: RunView, { requests, views, answerable, following }: RunDetails): Rerun {
+  const planned = plannedIn(view);
+  const sent = requests.findLast(({ failure, reply }) => failure === view.failure && reply?.kind === 'accepted');
+  if (sent) return { keys: new Set((sent.request.rerun_tasks as string[] | undefined) ?? planned), stage: 'sent' };
+  return { keys: new Set(view === views.at(-1) && (answerable || following) ? planned : []), stage: 'planned' };
+}
+
+export const TaskList = ({ keys }: { keys: string[] }) => (
+  <Some class="names" items={keys} most={40}>
+    {(key) => <span class="mono">{key}</span>}
+  </Some>
+);
+
+export const RerunPanel = ({ keys, stage }: Rerun) =>
+  keys.size === 0 ? null : (
+    <Panel title={`${count(keys.size, 'task')} ${stage === 'sent' ? 'sent for repair' : 'to rerun'}`}>
+      <div class="inset">
+        <TaskList keys={[...keys]} />
+      </div>
+    </Panel>
+  );
