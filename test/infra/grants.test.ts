@@ -189,10 +189,10 @@ describe('the construct', () => {
   });
 
   test.each([
-    ['Read', 9],
-    ['Repair', 10],
-    ['Approve', 18],
-    ['Launch', 12],
+    ['Read', 11],
+    ['Repair', 12],
+    ['Approve', 21],
+    ['Launch', 14],
   ])('outputs a policy for grant%s', (name, routes) => {
     const [, { Value }] = Object.entries(template.Outputs).find(([key]) => key.includes(`Tuckpoint${name}PolicyArn`));
     expect(template.Resources[Value.Ref].Properties.PolicyDocument.Statement).toMatchObject([
