@@ -267,3 +267,14 @@ test.for([
   const { reasons } = await plan({ tasks: { clean: { idempotent } } });
   expect(reasons.some(({ code }) => code === 'handler-ran')).toBe(verdict === 'hold');
 });
+
+test('the child runs of a decision share its limit on tasks', async () => {
+  const { workspace, play, codeOf } = startWithCode({ '/jobs/load': notebook(READS) });
+  const notebook_task = { notebook_path: '/jobs/load' };
+  const keys = ['load', ...Array.from({ length: 100 }, (_, index) => `step${index}`)];
+  const child = graph(Object.fromEntries(keys.map((key) => [key, { notebook_task }])), { max_concurrent_runs: 2 });
+  const call = { run_job_task: { job_id: workspace.addJob(child, { load: FLAKY }) } };
+  const { runId } = play({}, graph({ one: call, two: call }, DATED));
+  const effects = [...(await codeOf(runId)).values()].flatMap(({ reached }) => reached);
+  expect(effects.filter(({ does }) => does.includes('at most 200 tasks'))).toHaveLength(2 + 2 * 101 - 200);
+});

@@ -82,7 +82,7 @@ test('going back to an older version is a change', async () => {
   await job.audit();
   await job.deploy({ [UTIL]: 'x = 2' });
   await job.end(job.begin());
-  expect((await job.failsAfter(job.deploy)).result).toEqual(HELD);
+  expect((await job.failsAfter(() => job.deploy())).result).toEqual(HELD);
 });
 
 test.for([{}, { '*': { idempotent: true } }, { load: { writes: [] } }])(
@@ -91,7 +91,7 @@ test.for([{}, { '*': { idempotent: true } }, { load: { writes: [] } }])(
     const job = await start(LOAD_IMPORTS, { tasks });
     await job.audit();
     await job.deploy(EMPTIES_INPUT);
-    const { result, outcome } = await job.failsAfter(job.deploy);
+    const { result, outcome } = await job.failsAfter(() => job.deploy());
     expect(result).toEqual(HELD);
     expect(reasonOf(outcome, 'job-changed').message).toContain('util.py');
   },
@@ -100,7 +100,7 @@ test.for([{}, { '*': { idempotent: true } }, { load: { writes: [] } }])(
 test('an import that is as it was before is no change to a task that is idempotent by its key', async () => {
   const job = await start(LOAD_IMPORTS, { tasks: BY_KEY });
   await job.audit();
-  expect((await job.failsAfter(job.deploy)).result).toEqual(REPAIRED);
+  expect((await job.failsAfter(() => job.deploy())).result).toEqual(REPAIRED);
 });
 
 test('an import that was seen while the attempt ran is proved the same', async () => {
