@@ -17,7 +17,6 @@ test.for<[Removal, string, number]>([
   ['restore', 'owners-settings', 3],
   ['deploy-check', 'edits-kept', 27],
   ['stillness', 'input-first', 52],
-  ['turns', 'oldest-first', 70],
   ['cells-reached', 'progress', 18],
 ])('removing %s breaks %s', { timeout: 120_000 }, ([safeguard, invariant, seed]) => {
   const { status, stdout } = simulate(`--from ${seed} --seeds 1 --without ${safeguard}`);
@@ -27,9 +26,10 @@ test.for<[Removal, string, number]>([
   expect(status).toBe(1);
 });
 
-test('removing stop-at-failure breaks oldest-first', { timeout: 120_000 }, () => {
-  const { violations } = JSON.parse(playBacklogWithout('stop-at-failure').stdout);
-  expect(violations).toEqual([
-    { invariant: 'oldest-first', message: expect.stringContaining('gone first and failed') },
-  ]);
+test.for<[Removal, string]>([
+  ['turns', 'still having its turn'],
+  ['stop-at-failure', 'gone first and failed'],
+])('removing %s breaks oldest-first', { timeout: 120_000 }, ([safeguard, words]) => {
+  const { violations } = JSON.parse(playBacklogWithout(safeguard).stdout);
+  expect(violations).toEqual([{ invariant: 'oldest-first', message: expect.stringContaining(words) }]);
 });
