@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { readCells, verdictOf } from '../support/code.ts';
+import { readCells } from '../support/code.ts';
 import { verdictsBy } from './verdicts.ts';
 
 const START = `import requests, uuid
