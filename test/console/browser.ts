@@ -27,8 +27,8 @@ function findChromium() {
   return found;
 }
 
-/** Opens a console as the command does. A script error, CSP violation or outside request fails the test. */
-async function openPage(browser, url) {
+/** A script error, CSP violation or outside request fails the test. */
+async function openPage(browser, url, go = (page) => page.goto(url)) {
   const context = await browser.newContext({ viewport: SIZES.desk });
   context.setDefaultTimeout(20_000);
   const faults = [];
@@ -41,7 +41,7 @@ async function openPage(browser, url) {
     expect(faults).toEqual([]);
   });
   const page = await context.newPage();
-  await openBrowser(url, (file) => page.goto(pathToFileURL(file).href, { waitUntil: 'commit' }));
+  await go(page);
   await page.locator('main').waitFor();
   return page;
 }
@@ -57,7 +57,7 @@ export const test = cliTest.extend({
     { scope: 'worker' },
   ],
 
-  /** Runs the built command, and opens the address that it prints. */
+  /** Runs the built command, and opens the address that it prints as the command itself would. */
   openConsole: ({ cli, browser }, use) =>
     use(async (args, env) => {
       const command = cli.start(args, env);
@@ -65,7 +65,8 @@ export const test = cliTest.extend({
         command.child.stdout.on('data', (text) => text.includes('#token=') && resolve(/http\S+/.exec(text)[0]));
         void command.ended.then(({ stderr }) => reject(new Error(stderr)));
       });
-      return { page: await openPage(browser, url), command, url };
+      const go = (page) => openBrowser(url, (file) => page.goto(pathToFileURL(file).href, { waitUntil: 'commit' }));
+      return { page: await openPage(browser, url, go), command };
     }),
 
   /** A stack's stand-in, and a console on its engine in this process, which starts sooner than the command. */

@@ -84,11 +84,3 @@ test('on a phone the queue is a page of its own, and Back returns to it', async 
   await page.goBack();
   await page.getByRole('link', { name: 'first' }).waitFor();
 });
-
-test('the link to Trends returns to the period that was chosen', async ({ scene }) => {
-  const page = await scene.open();
-  await goTo(page, '#/trends?days=30');
-  await page.getByRole('link', { name: 'Holds' }).click();
-  await page.getByRole('navigation').getByRole('link', { name: 'Trends' }).click();
-  await page.getByRole('button', { name: '30 days', pressed: true }).waitFor();
-});

@@ -33,6 +33,9 @@ test('Trends says when a list goes on, and shows the rest', async ({ scene }) =>
     await eventually(() => rowsIn(page, name).count()).toBe(30);
     expect(await region(page, name).getByRole('button').count()).toBe(0);
   }
+  await page.setViewportSize(SIZES.phone);
+  const scrollsSideways = (boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth);
+  expect(await page.locator('html, .scroll').evaluateAll(scrollsSideways)).toBe(false);
 });
 
 test('Trends leads from a job and a cause to their runs, and keeps its place in the address', async ({ scene }) => {
@@ -54,6 +57,8 @@ test('Trends leads from a job and a cause to their runs, and keeps its place in 
   await page.getByRole('link', { name: 'Clear Job: job-7' }).click();
   await page.getByRole('link', { name: 'Clear Cause: write-conflict' }).click();
   await eventually(() => textOf(page, 'Runs')).toContain('25 of 32');
+  await page.getByRole('link', { name: 'Holds' }).click();
+  await page.getByRole('navigation').getByRole('link', { name: 'Trends' }).click();
   expect(await page.getByRole('button', { pressed: true }).innerText()).toBe('30 days');
 });
 

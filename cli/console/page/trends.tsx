@@ -206,7 +206,7 @@ const Runs = ({ trends: { latest, failures }, onMore }: { trends: Trends; onMore
           <td class="whole">
             <OutcomeBadge kind={run.outcome} />
           </td>
-          <td>{run.repairs}</td>
+          <td class="repairs">{run.repairs}</td>
           <td class="failed-run">
             <span class="clamp muted">{run.error}</span>
           </td>
