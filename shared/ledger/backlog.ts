@@ -41,6 +41,8 @@ const heldJobSchema = z.object({
   told: z.array(z.string()).optional(),
   /** The digests of files that have been saved again, by name and time, so that each is downloaded once. */
   contents: z.record(z.string(), z.string()).optional(),
+  /** Names the token, and the Git commit if any, at which a later success has been looked into. */
+  succeeded: z.string().optional(),
 });
 export type HeldJob = z.infer<typeof heldJobSchema>;
 
@@ -54,10 +56,11 @@ export const readHeldJob = (table: Table, job: JobRef): Promise<HeldJob | undefi
   table.get(heldKey(job), heldJobSchema);
 
 /** With no `dueAt`, the job leaves the index. */
-export async function saveHeldJob(table: Table, job: JobRef, { token, dueAt, told, contents }: HeldJob): Promise<void> {
+export async function saveHeldJob(table: Table, job: JobRef, held: HeldJob): Promise<void> {
+  const { token, dueAt, told, contents, succeeded } = held;
   const next = { dueAt, queue: dueAt === undefined ? undefined : queueOf(job.workspace) };
   const unchanged = { text: '#token = :token', values: { token } };
-  if (!(await table.update(heldKey(job), { told, contents, ...next }, unchanged)))
+  if (!(await table.update(heldKey(job), { told, contents, succeeded, ...next }, unchanged)))
     await table.update(heldKey(job), { told, contents });
 }
 

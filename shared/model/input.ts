@@ -59,6 +59,6 @@ export const isStill = (look: Look): boolean => stillAt(look) <= look.at;
 export const nextLookAt = ({ looks }: InputWatch, now: number): number =>
   Math.min(now + STILL_MS, ...looks.map(stillAt).filter((at) => at > now));
 
-/** The longer an input has been missing, the less a few minutes matter, so a hold's looks thin out to one an hour. */
+/** The longer an input has been missing, the less a few minutes matter, so a hold's looks thin out. */
 export const nextHeldLookAt = (watch: InputWatch, heldMs: number, now: number): number =>
-  watch.looks.some((look) => look.found && !isStill(look)) ? now : now + Math.min(heldMs / 6, HOUR);
+  watch.looks.some((look) => look.found && !isStill(look)) ? now : now + Math.min(heldMs / 4, 4 * HOUR);

@@ -7,6 +7,7 @@ import type { Reason } from '../model/reasons.ts';
 import { queueOf, type RecordChanges, type RunRecord } from '../model/run-record.ts';
 import { DEFAULT_SETTINGS, type JobSettings } from '../policy/resolve.ts';
 import type { Services } from '../services.ts';
+import { clamp } from '../util/clamp.ts';
 import { DAY, HOUR, MINUTE } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { tryToAnnounce, type AnnouncingServices } from './announce.ts';
@@ -66,7 +67,7 @@ export function nextSweepOf(
   const isHold = awaitsPerson(kind);
   if (announced === false) return { queue: queueOf(isHold ? 'held' : 'closed', workspace), dueAt: now };
   if (isHold) {
-    const intervalMs = Math.min(Math.max(ageMs / 2, 15 * MINUTE), 6 * HOUR);
+    const intervalMs = clamp(ageMs, 15 * MINUTE, 12 * HOUR);
     const lookAt =
       inputs?.awaited && inputs.failure === outcome.failure ? nextHeldLookAt(inputs, ageMs, now) : Infinity;
     return { queue: queueOf('held', workspace), dueAt: Math.min(now + intervalMs, lookAt, expiresAt) };

@@ -1,6 +1,7 @@
 import { medianOf, readRecentDurations } from '../evidence/durations.ts';
 import { attemptsThatRan, firstStartOf, latestStartOf, repairsOf } from '../model/runs/progress.ts';
 import { hasJob } from '../model/runs/results.ts';
+import { clamp } from '../util/clamp.ts';
 import { SECOND, secondsUntil } from '../util/clock.ts';
 import { orFailure, ReadFailed } from '../util/errors.ts';
 import {
@@ -23,7 +24,7 @@ const shortest = ({ services }: ReconcileContext) => services.maxPollSeconds / 1
 
 /** A fixed period in the policy overrides the rest. */
 const within = (context: ReconcileContext, seconds: number, least = shortest(context)) =>
-  context.policy.pollSeconds ?? Math.ceil(Math.min(Math.max(seconds, least), context.services.maxPollSeconds));
+  context.policy.pollSeconds ?? Math.ceil(clamp(seconds, least, context.services.maxPollSeconds));
 
 /** For work that has been going for `elapsedMs` and should take `expectedMs`, which is 0 when nothing is known. */
 export function whileRunning(context: ReconcileContext, elapsedMs: number, expectedMs: number): number {

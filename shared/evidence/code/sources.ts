@@ -56,19 +56,27 @@ export function reachedIn(attemptId: string, today: Effect[], watch: CodeWatch |
   return kept && today.some((effect) => effect.kind === 'unknown' && !wasUnknown(effect)) ? kept : today;
 }
 
+/** The commit that fixes what a resource from Git holds, whether or not it can be fetched. */
+function commitBehind(resource: Resource): string | undefined {
+  const commit = inCheckout(partsOf(resource)[1])?.checkout.commit;
+  return commit === '-' ? undefined : commit;
+}
+
 /** It takes in no path, and no parameter. */
 export function digestOfCode({ task, notebook }: TaskInput, { reading, asked }: Traced): string | undefined {
   const code = [...asked].filter(([resource]) => isCode(resource));
   const digests = code.flatMap(([, answer]) => (answer instanceof Unreadable ? [] : (answer?.digest ?? [])));
   if (notebook) digests.unshift(digestOfNotebook(notebook));
-  const isUnlisted = [...asked].some(
-    ([resource, answer]) => resource.startsWith('list ') && answer instanceof Unreadable,
-  );
+  // A module that could not be looked for may be the owner's.
+  const missesModule = reading.effects.some(({ module }) => module);
+  const unlisted = [...asked]
+    .filter(([resource, answer]) => missesModule && resource.startsWith('list ') && answer instanceof Unreadable)
+    .map(([resource]) => commitBehind(resource));
+  digests.push(...new Set(unlisted.filter((commit) => commit !== undefined)));
   const isPartial =
     reading.effects.some(({ endsReading }) => endsReading) ||
     code.some(([resource, answer]) => answer instanceof Unreadable || (!answer && !resource.startsWith('file '))) ||
-    // A module that could not be looked for may be the owner's.
-    (isUnlisted && reading.effects.some(({ module }) => module));
+    unlisted.includes(undefined);
   if (isPartial) return undefined;
   const settings = innerSettings(task);
   if (digests.length > 0) return digest(recordOf(settings.python_wheel_task).entry_point, digests);

@@ -2,6 +2,7 @@ import type { Facts, LoadedRun } from '../../decide/facts.ts';
 import { IDLE_BRAKE, isEngaged, type Brake } from '../../model/brake.ts';
 import { repairsOf } from '../../model/runs/progress.ts';
 import { endingOf, mayHaveRunCode } from '../../model/runs/results.ts';
+import { clamp } from '../../util/clamp.ts';
 import { HOUR, MINUTE, SECOND } from '../../util/clock.ts';
 
 // When many runs fail for one passing cause, repairing each on its own schedule spends every budget before the cause
@@ -84,4 +85,4 @@ export function probePassed({ run, progress, now }: Pick<LoadedRun, 'run' | 'pro
 }
 
 /** Waiting runs read the brake about eight times a second between them, which is enough to drain at full rate. */
-export const brakePollSeconds = ({ waiting }: Brake): number => Math.min(Math.max(waiting / 8, 30), 240);
+export const brakePollSeconds = ({ waiting }: Brake): number => clamp(waiting / 8, 30, 240);

@@ -1,6 +1,7 @@
 import { stillGoing } from '../../decide/prechecks.ts';
 import { Progress, roundIdOf } from '../../model/runs/progress.ts';
 import type { Run } from '../../model/runs/run.ts';
+import { clamp } from '../../util/clamp.ts';
 import { MINUTE, SECOND } from '../../util/clock.ts';
 import { Unavailable } from '../../util/errors.ts';
 import { poll } from '../../util/retry.ts';
@@ -32,7 +33,7 @@ export async function untilEnded(
       seen?.(run);
       return hasEnded(run);
     },
-    delayMs: () => Math.min(Math.max((clock.now() - began) / 10, SECOND / 10), 2 * SECOND),
+    delayMs: () => clamp((clock.now() - began) / 10, SECOND / 10, 2 * SECOND),
     timeoutMs: RUN_TIMEOUT_MS,
     signal,
   });

@@ -7,6 +7,7 @@ import { withoutOurEdits } from '../../evidence/job-edits.ts';
 import { lookForNewCode, type News } from '../../evidence/new-code.ts';
 import { readBacklogEntries, readHeldJob, saveHeldJob, type HeldJob, type JobRef } from '../../ledger/backlog.ts';
 import { awaitsFix, mayCatchUp } from '../../model/backlog.ts';
+import { commitOf } from '../../model/runs/git.ts';
 import { endingOf } from '../../model/runs/results.ts';
 import type { Job, RunSummary } from '../../model/runs/run.ts';
 import type { JobPolicy } from '../../policy/resolve.ts';
@@ -14,7 +15,8 @@ import { enqueue } from '../../reconcile/backlog.ts';
 import { policyOf } from '../../reconcile/context.ts';
 import { triggerReconcile } from '../../reconcile/lease.ts';
 import { list } from '../../text/phrases.ts';
-import { HOUR, MINUTE } from '../../util/clock.ts';
+import { clamp } from '../../util/clamp.ts';
+import { DAY, HOUR, MINUTE } from '../../util/clock.ts';
 import { digest } from '../../util/digest.ts';
 import { orFailure, ReadFailed, Unavailable } from '../../util/errors.ts';
 import type { SweepContext } from './sweep.ts';
@@ -39,12 +41,18 @@ interface Backlog {
 
 /** For a job that is due, or that this sweep has seen a run of succeed. */
 export async function reviewHeldJob(context: SweepContext, jobId: string): Promise<void> {
-  const { services, workspace, queues, succeededJobs } = context;
+  const { services, workspace, queues, successes } = context;
   const { ledger, clock } = services;
   const job = { workspace: workspace.name, jobId };
   const stored = await readHeldJob(ledger.table, job);
   if (stored?.dueAt === undefined) return;
   const now = clock.now();
+  const isDue = stored.dueAt <= now;
+  const success = successes.get(jobId);
+  const succeeded =
+    success && `${stored.token} ${success.attempts.map(({ git }) => commitOf(git)).find(Boolean) ?? ''}`;
+  const isNews = succeeded !== undefined && succeeded !== stored.succeeded;
+  if (!isDue && !isNews) return;
   const entries = await readBacklogEntries(ledger.table, job, now);
   const open = entries.filter(({ runId }) => queues.held.has(runId) || queues.following.has(runId));
   const held = await readHeldRuns(ledger, job.workspace, open, now);
@@ -56,19 +64,26 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   }
 
   const policy = policyOf(services.policy, newest, (await ledger.runItems(newest)).kept);
-  const isDue = stored.dueAt <= now;
-  const ageMs = now - Math.max(...held.map(({ record }) => record.outcome.at));
-  const intervalMs = policy.onJobChange === 'repair' ? 0 : Math.min(Math.max(ageMs / 4, 15 * MINUTE), 2 * HOUR);
   const backlog = { job, held, policy };
-  const woken = policy.onNewerRun === 'close' ? await wakeOvertaken(context, backlog) : [];
+  const closes = policy.onNewerRun === 'close';
+  const woken = closes ? await wakeOvertaken(context, backlog) : [];
   const rest = { ...backlog, held: held.filter((one) => !woken.includes(one)) };
-  const showsCommit = succeededJobs.has(jobId) && held.some(({ record }) => record.watch?.commit);
-  if (!isDue && !showsCommit) return;
+  if (closes && !isDue && !held.some(({ record }) => record.watch?.commit)) return;
   const found = await noticeFix(context, rest, stored);
-  await saveHeldJob(ledger.table, job, { ...stored, dueAt: now + intervalMs, ...found });
+  // Where any success may close a hold, none is old news.
+  const latest = closes ? undefined : (succeeded ?? stored.succeeded);
+  const ageMs = now - Math.max(...held.map(({ record }) => record.outcome.at));
+  const dueAt = now + intervalOf(policy, ageMs, latest?.startsWith(stored.token) ?? false);
+  await saveHeldJob(ledger.table, job, { ...stored, succeeded: latest, dueAt, ...found });
 }
 
-const succeeded = ({ status }: RunSummary) => endingOf(status) === 'succeeded';
+/** A job that runs well again as it is will seldom get a fix, so the looks for one thin out fast. */
+function intervalOf({ onJobChange }: JobPolicy, ageMs: number, runsWell: boolean): number {
+  if (onJobChange === 'repair') return 0;
+  return runsWell ? clamp(2 * ageMs, HOUR, DAY) : clamp(ageMs / 4, 15 * MINUTE, 2 * HOUR);
+}
+
+const hasSucceeded = ({ status }: RunSummary) => endingOf(status) === 'succeeded';
 
 /** A listing cuts a large run's tasks, so only a decision can tell. */
 const mayClose = ({ at, tasks, work, askedForOnly }: CodeWatch, other: RunSummary) =>
@@ -80,7 +95,7 @@ const mayClose = ({ at, tasks, work, askedForOnly }: CodeWatch, other: RunSummar
 async function wakeOvertaken({ services, jobs }: SweepContext, { job, held }: Backlog): Promise<HeldRun[]> {
   const open = held.filter(({ record }) => record.watch?.work);
   if (open.length === 0) return [];
-  const successes = (await readRecentRuns(jobs, job.jobId, open[0]!.entry.startedAt)).filter(succeeded);
+  const successes = (await readRecentRuns(jobs, job.jobId, open[0]!.entry.startedAt)).filter(hasSucceeded);
   const woken: HeldRun[] = [];
   for (const one of open) {
     const { record, entry } = one;
@@ -174,7 +189,7 @@ async function tell(
     runIds: fixed.slice(0, MAX_NAMED).map(({ record }) => record.runId),
     othersHeld: held.length - fixed.length,
     changes: [...new Set(fixed.flatMap(({ news }) => news.code))].slice(0, MAX_NAMED),
-    newerRunId: recent.find((run) => succeeded(run) && run.startedAt > oldest.entry.startedAt)?.id,
+    newerRunId: recent.find((run) => hasSucceeded(run) && run.startedAt > oldest.entry.startedAt)?.id,
   });
   for (const { record, news } of fixed) {
     const message = `The sweep found ${describe(news)}. \`tuckpoint catch-up --job ${jobId}\` resumes the job's held runs.`;

@@ -32,8 +32,8 @@ export interface SweepContext {
   seen: Set<string>;
   triggered: Map<string, Promise<void>>;
   longRunsDue: Map<string, RunSummary>;
-  /** The jobs that it has seen a run of succeed. */
-  succeededJobs: Set<string>;
+  /** A run that it has seen succeed, by the id of its job. */
+  successes: Map<string, RunSummary>;
   jobReads: Map<string, Promise<Read<Job>>>;
 }
 
@@ -78,7 +78,7 @@ export async function sweep(services: Services, name: string, allowedMs: number)
     seen: new Set(),
     triggered,
     longRunsDue: new Map(),
-    succeededJobs: new Set(),
+    successes: new Map(),
     jobReads: new Map(),
   };
 
@@ -96,7 +96,7 @@ export async function sweep(services: Services, name: string, allowedMs: number)
   const due = dueRuns(failing ? RESTART_DELAY_MS : 0);
   await budget.waitFor(Promise.all([listings, findMissing(context), budget.forEachRun(due, handleDue)]));
   await budget.waitFor(budget.forEachRun([...context.longRunsDue.values()], (run) => checkLongRun(context, run)));
-  const jobsDue = [...heldJobs].flatMap(([id, dueAt]) => (dueAt <= now || context.succeededJobs.has(id) ? { id } : []));
+  const jobsDue = [...heldJobs].flatMap(([id, dueAt]) => (dueAt <= now || context.successes.has(id) ? { id } : []));
   await budget.waitFor(budget.forEachRun(jobsDue, ({ id }) => reviewHeldJob(context, id)));
 
   await ledger.saveSweepCursor(name, cursor);

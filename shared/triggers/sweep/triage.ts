@@ -31,7 +31,7 @@ export async function triage(context: SweepContext, run: RunSummary): Promise<bo
 
   const awaited = queues.following.has(run.id) || queues.held.has(run.id);
   const succeeded = result === 'SUCCESS';
-  if (succeeded && run.jobId) context.succeededJobs.add(run.jobId);
+  if (succeeded && run.jobId) context.successes.set(run.jobId, run);
   // A child notebook's error is raised in the task that called it.
   const ofNoConcern =
     (succeeded && !mayHaveRetried(run)) ||
