@@ -103,6 +103,11 @@ export class Records {
     return this.#read(({ warehouse }) => warehouse.records);
   }
 
+  /** How long statements have kept the warehouse starting or running, or will before it stops. */
+  get warehouseAwakeMs(): number {
+    return this.#read(({ warehouse }) => warehouse.awakeMs);
+  }
+
   /** Oldest first. */
   get outsideEffects(): readonly OutsideEffect[] {
     return this.#read(({ scheduler }) => scheduler.executor.outsideEffects);

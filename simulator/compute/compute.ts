@@ -68,10 +68,15 @@ export class Compute {
         ? needsSpot && Number(attribute('spot_bid_max_price')) > 0
         : attribute('zone_id') === drought.zone;
     }
-    if ([...this.droughts].some(starves)) {
+    if ([...this.droughts, ...(scripted?.drought ? [scripted.drought] : [])].some(starves)) {
       this.#note(attempt, 'TERMINATING', NO_CAPACITY[cloud]);
       const state = `Cluster is in unexpected state Terminated: ${NO_CAPACITY[cloud]}(CLIENT_ERROR)`;
-      return { ...scripted, computeFails: `Unexpected failure while waiting for the cluster to be ready: ${state}` };
+      return (
+        scripted?.starved ?? {
+          ...scripted,
+          computeFails: `Unexpected failure while waiting for the cluster to be ready: ${state}`,
+        }
+      );
     }
 
     const { driver = 0, executors = 0 } = scripted?.needsGb ?? {};
@@ -81,7 +86,7 @@ export class Compute {
     const error = gbOf(driverType) < driver ? DRIVER_ERROR : gbOf(workerType) < executors ? EXECUTOR_ERROR : undefined;
     if (!error) return scripted;
     if (error === DRIVER_ERROR) this.#note(attempt, 'DRIVER_NOT_RESPONDING');
-    return { ...scripted, error, writes: scripted?.writes?.filter(({ at = 0.5 }) => at < 0.5) };
+    return scripted?.starved ?? { ...scripted, error, writes: scripted?.writes?.filter(({ at = 0.5 }) => at < 0.5) };
   }
 
   #note(attempt: Attempt, type: string, code?: string): void {

@@ -45,6 +45,7 @@ const isOpen = ({ state }: StatementRecord) => state === 'PENDING' || state === 
 export class Warehouse {
   readonly id = 'abcdef0123456789';
   readonly records: StatementRecord[] = [];
+  awakeMs = 0;
   rowsPerChunk = 1000;
   /** Return a message to fail a statement with it. */
   fails: ((statement: string) => string | undefined) | undefined;
@@ -111,7 +112,9 @@ export class Warehouse {
     if (now >= this.#stopsAt) this.#readyAt = now + this.#world.duration('warehouseStartMs');
     const startsInMs = Math.max(0, this.#readyAt - now);
     const endsInMs = startsInMs + this.#world.duration('statementMs');
+    const paidUntil = Number.isFinite(this.#stopsAt) ? Math.max(now, this.#stopsAt) : now;
     this.#stopsAt = now + endsInMs + this.#world.duration('warehouseIdleMs');
+    this.awakeMs += this.#stopsAt - paidUntil;
 
     const waitMs = Number.parseInt(request.wait_timeout) * 1000;
     const record: StatementRecord = {

@@ -1,3 +1,4 @@
+import type { Drought } from '../compute/compute.ts';
 import type { Row, Write } from '../delta/tables.ts';
 
 export type TaskWrite = Write & {
@@ -25,6 +26,10 @@ export interface Outcome {
   timesOut?: boolean;
   /** On a job cluster with smaller nodes it runs out of memory, having made only the writes with `at` below 0.5. */
   needsGb?: { driver?: number; executors?: number };
+  /** One that this attempt meets, besides the workspace's. */
+  drought?: Drought;
+  /** What it does instead, for want of memory or in a drought, if not the usual. */
+  starved?: Outcome;
   /** Committed whether the attempt then succeeds or fails. */
   writes?: TaskWrite[];
   /** What it does outside Delta, such as sending a message, each at a share of its duration. Default 0.5. */

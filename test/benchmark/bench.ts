@@ -1,23 +1,37 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { quickDay } from './day/day.ts';
 import { tableOf, type Section } from './report/table.ts';
-import { daySections, PARTS, UNTIMED } from './sections.ts';
+import { PARTS, QUICK, UNTIMED } from './sections.ts';
 
 function wholeNumber(text: string): number {
   if (/^\d{1,15}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('Give a whole number, 0 or more.');
 }
 
-const { quick, seed, only, json, write } = new Command('npm run bench --')
+const {
+  fleet,
+  quick,
+  seed,
+  only = fleet && [fleet],
+  json,
+  write,
+} = new Command('npm run bench --')
   .description('Plays a seeded fleet against tuckpoint and two baselines. It measures dist/, so build first.')
-  .addOption(new Option('--quick', "one day's failures and a sample of its healthy runs").conflicts('only'))
+  .addOption(new Option('--fleet <name>', 'play only this fleet').choices(Object.keys(QUICK)).conflicts('only'))
+  .addOption(new Option('--quick', 'one day of a fleet, by default the declared one').conflicts('only'))
   .option('--seed <number>', 'the day, or the first of those that are pooled', wholeNumber, 1)
   .addOption(new Option('--only <parts...>', 'run only these').choices(Object.keys(PARTS)))
   .option('--json', 'print { figures } and nothing else')
   .option('--write', 'put the tables and the chart in docs/performance.md')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
-  .opts<{ quick?: boolean; seed: number; only?: string[]; json?: boolean; write?: boolean }>();
+  .opts<{
+    fleet?: keyof typeof QUICK;
+    quick?: boolean;
+    seed: number;
+    only?: string[];
+    json?: boolean;
+    write?: boolean;
+  }>();
 
 const sections: Section[] = [];
 
@@ -31,7 +45,7 @@ async function run(name: string, play: () => Promise<Section[]>): Promise<void> 
   if (!json) console.error(`${name}: ${Math.round((performance.now() - began) / 1000)} s`);
 }
 
-if (quick) await run('quick', async () => daySections(await quickDay(seed)).slice(0, write ? undefined : 1));
+if (quick) await run('quick', async () => (await QUICK[fleet ?? 'declared'](seed)).slice(0, write ? undefined : 1));
 else {
   const start = (name: string) => (only?.includes(name) ?? true) && run(name, () => PARTS[name]!(seed));
   for (const name of Object.keys(PARTS)) if (!UNTIMED.includes(name)) await start(name);

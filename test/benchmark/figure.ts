@@ -10,8 +10,8 @@ export interface Figure {
   met: boolean;
   bound?: 'at most' | 'at least';
   nativeRetries?: number;
-  /** When a day is played both ways, `value` is the worse of these. */
-  ways?: { repairsFireWebhooks: number; repairsAreSilent: number };
+  /** A day is played in two ways. `value` is the one that the target is for, or else the worse. */
+  ways?: Record<string, number>;
 }
 
 export interface Comparison {

@@ -6,7 +6,7 @@ import { startDeployedSystem, type DeployedSystem } from '../simulation/layers/d
 import { deploy, untilSettled } from './contenders/tuckpoint.ts';
 import { consumptionOf } from './day/consumption.ts';
 import { figure, type Figure } from './figure.ts';
-import { drawFleet, type Fleet } from './fleet/fleet.ts';
+import { declaredFleet, drawDeclared } from './fleet/declared/fleet.ts';
 import { MESSAGES } from './fleet/messages.ts';
 import { times } from './interfaces/inputs.ts';
 import { sum } from './statistics.ts';
@@ -38,10 +38,13 @@ async function costOf(system: DeployedSystem, bytesBefore: number, play: () => P
 type Cost = Awaited<ReturnType<typeof costOf>>;
 
 /** Ten times the fleet, or one tenth of that. */
-function fleetOf(seed: number, tenth?: number): Fleet {
-  const { jobs, runs } = drawFleet(seed, 10);
+function fleetOf(seed: number, tenth?: number) {
+  const { jobs, runs } = drawDeclared(seed, 10);
   const chosen = new Set(jobs.filter((_, index) => tenth === undefined || index % 10 === tenth));
-  return { jobs: [...chosen], runs: runs.filter(({ job }) => chosen.has(job)) };
+  return declaredFleet(
+    [...chosen],
+    runs.filter(({ job }) => chosen.has(job)),
+  );
 }
 
 export async function playFleet(seed: number, tenth?: number): Promise<Cost> {

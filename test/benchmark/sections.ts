@@ -1,5 +1,7 @@
-import { pooledDays } from './day/day.ts';
-import { billFigures, dayFigures, type Results } from './day/figures.ts';
+import { pooledDeclared, quickDeclared } from './day/declared.ts';
+import { declaredFigures, type DeclaredResults } from './day/declared-figures.ts';
+import { pooledUndeclared, quickUndeclared } from './day/undeclared.ts';
+import { billFigures, undeclaredFigures, type UndeclaredResults } from './day/undeclared-figures.ts';
 import { interfaceFigures, INTERFACES } from './interfaces/interfaces.ts';
 import { READING, readingFigures } from './interfaces/reading.ts';
 import type { Section } from './report/table.ts';
@@ -11,13 +13,23 @@ import { workerTask, inWorker } from './workers.ts';
 /** 3,000 failures. */
 const DAYS = 10;
 
-export const daySections = (results: Results): Section[] => [
-  { id: 'day', columns: ['tuckpoint', 'Polling'], figures: dayFigures(results) },
-  { id: 'bill', columns: ['This fleet ($ a month)', 'Idle'], figures: billFigures(results) },
+const declaredSections = (results: DeclaredResults): Section[] => [
+  { id: 'declared', columns: ['tuckpoint', 'Polling'], figures: declaredFigures(results) },
 ];
 
+const undeclaredSections = (results: UndeclaredResults): Section[] => [
+  { id: 'undeclared', columns: ['Day one / settled', 'Polling'], figures: undeclaredFigures(results) },
+  { id: 'bill', columns: ['Settled ($ a month)', 'Idle'], figures: billFigures(results) },
+];
+
+/** One day of a fleet. */
+export const QUICK = {
+  declared: async (seed: number) => declaredSections(await quickDeclared(seed)),
+  undeclared: async (seed: number) => undeclaredSections(await quickUndeclared(seed)),
+};
+
 /** These read no real clock, so they can share the machine. */
-export const UNTIMED = ['day', 'storm'];
+export const UNTIMED = ['undeclared', 'declared', 'storm'];
 
 /**
  * Those that start commands come first. Once this process has grown, each start takes tens of milliseconds longer,
@@ -39,7 +51,8 @@ export const PARTS: Record<string, (seed: number) => Promise<Section[]>> = {
       figures: await inWorker(workerTask(READING, readingFigures)),
     },
   ],
-  day: async (seed) => daySections(await pooledDays(seed, DAYS)),
+  undeclared: async (seed) => undeclaredSections(await pooledUndeclared(seed, DAYS)),
+  declared: async (seed) => declaredSections(await pooledDeclared(seed, DAYS)),
   storm: async (seed) => [{ id: 'storm', figures: await inWorker(workerTask(STORM, playStorm, seed)) }],
   scale: async (seed) => [{ id: 'scale', columns: ['Measured', 'At a tenth'], figures: await scaleFigures(seed) }],
 };

@@ -4,7 +4,8 @@ import { Dice } from '../simulation/layers/dice.ts';
 import { deploy, untilSettled } from './contenders/tuckpoint.ts';
 import { scoreOf } from './day/score.ts';
 import { figure, type Figure } from './figure.ts';
-import { COMPUTE_START_MS, drawFleet, type FleetRun } from './fleet/fleet.ts';
+import { declaredFleet, drawDeclared, type DeclaredRun } from './fleet/declared/fleet.ts';
+import { COMPUTE_START_MS, UNKNOWN_SHARE } from './fleet/fleet.ts';
 import { MESSAGES } from './fleet/messages.ts';
 import { DAY_BEGINS } from './fleet/schedule.ts';
 import { sum } from './statistics.ts';
@@ -18,12 +19,12 @@ const LASTS_MS = 30 * MINUTE;
 /** The fleet's runs, started within a minute, whose first task gets no compute until the cause has cleared. */
 function stormOf(seed: number) {
   const dice = new Dice(seed, 'storm');
-  const { jobs, runs } = drawFleet(seed);
+  const { jobs, runs } = drawDeclared(seed);
   // A handler would keep its run going past that minute.
   const ending = runs.filter(({ job }) => !job.hasHandler);
-  const struck = ending.slice(0, RUNS).map(({ job, taskMs }): FleetRun => {
+  const struck = ending.slice(0, RUNS).map(({ job, taskMs }): DeclaredRun => {
     const startsMs = dice.between(0, MINUTE);
-    const message = dice.pick(MESSAGES.compute[dice.chance(1 / 5) ? 'unknown' : 'known']);
+    const message = dice.pick(MESSAGES.compute[dice.chance(UNKNOWN_SHARE) ? 'unknown' : 'known']);
     const lastsMs = COMPUTE_START_MS + LASTS_MS - startsMs;
     return {
       job,
@@ -32,7 +33,7 @@ function stormOf(seed: number) {
       fault: { cause: 'compute', task: job.tasks[0]!, message, commits: false, lastsMs },
     };
   });
-  return { jobs, runs: struck };
+  return declaredFleet(jobs, struck);
 }
 
 /** The most of these times, which are in order, that fall in any one second. */
@@ -45,14 +46,12 @@ function peakOf(times: number[]): number {
 }
 
 export async function playStorm(seed: number): Promise<Figure[]> {
-  const { system, started } = await deploy(stormOf(seed), { seed, rateLimits: true });
+  const { system, stage, notices } = await deploy(stormOf(seed), { seed, rateLimits: true });
   const clearsAt = DAY_BEGINS + COMPUTE_START_MS + LASTS_MS;
-  const pages = new Map<string, number>();
-  system.events.on('notice', (notice) => needsPerson(notice) && pages.set(notice.id, notice.at));
   await untilSettled(system);
 
   const { records } = system.simulator;
-  const { fates, calls } = scoreOf(records, started);
+  const { fates, calls } = scoreOf(system.simulator, stage, stage.runIds.keys());
   // Requests that the rate limit turned away count too.
   const requests = records.repairs.map(({ at }) => at);
   const after = records.repairs.filter(({ at, accepted }) => accepted && at >= clearsAt).map(({ at }) => at);
@@ -64,7 +63,7 @@ export async function playStorm(seed: number): Promise<Figure[]> {
 
   return [
     figure('Repairs sent before the cause clears', requests.filter((at) => at < clearsAt).length, { atMost: 50 }),
-    figure('Pages, to the end', pages.size, { atMost: 1 }),
+    figure('Pages, to the end', [...notices.values()].filter(needsPerson).length, { atMost: 1 }),
     figure('From clearing until draining starts (min)', (drainBegan - clearsAt) / MINUTE, { atMost: 8 }),
     figure('Repairs a second, from then to the last', (drain.length - 1) / ((drainEnded - drainBegan) / SECOND), {
       atLeast: 4,

@@ -1,3 +1,4 @@
+import { HOUR } from '../../../shared/util/clock.ts';
 import type { Consumption } from '../day/consumption.ts';
 import type { Inventory } from './inventory.ts';
 
@@ -40,3 +41,9 @@ export function monthlyBill(day: Consumption, stack: Inventory): Record<string, 
     Dashboard: stack.dashboards * 3,
   };
 }
+
+/** The smallest serverless warehouse: 4 DBUs an hour at $0.70. */
+const WAREHOUSE_AN_HOUR = 2.8;
+
+export const warehouseBill = ({ warehouseAwakeMs }: Consumption): number =>
+  (warehouseAwakeMs / HOUR) * WAREHOUSE_AN_HOUR * DAYS_A_MONTH;

@@ -1,31 +1,35 @@
+import type { Notice } from '../../../shared/model/notice.ts';
 import { DAY, HOUR } from '../../../shared/util/clock.ts';
 import {
   startDeployedSystem,
   type DeployedOptions,
   type DeployedSystem,
 } from '../../simulation/layers/deployed-system.ts';
-import type { Fleet } from '../fleet/fleet.ts';
-import { policyOf, settingsOf } from '../fleet/jobs.ts';
-import { DAY_BEGINS, scheduleRuns, timingOf, webhooksOf } from '../fleet/schedule.ts';
+import type { Fleet, FleetRun } from '../fleet/fleet.ts';
+import { DAY_BEGINS, Stage, timingOf, webhooksOf } from '../fleet/schedule.ts';
 
-export type Deployment = Pick<DeployedOptions, 'seed' | 'switches' | 'rateLimits'>;
+export type Deployment = Pick<DeployedOptions, 'seed' | 'switches' | 'rateLimits' | 'startAt'>;
 
 /** Deploys the stack with default settings beside the fleet, and schedules the fleet's runs. The system must be closed. */
-export async function deploy({ jobs, runs }: Fleet, deployment: Deployment) {
-  const { seed } = deployment;
+export async function deploy<Run extends FleetRun>(fleet: Fleet<Run>, deployment: Deployment) {
+  const { seed, startAt = DAY_BEGINS } = deployment;
   const system = await startDeployedSystem({
     ...deployment,
-    policy: policyOf(jobs),
-    timing: timingOf(seed),
-    startAt: DAY_BEGINS,
+    policy: fleet.policy,
+    timing: timingOf(seed, fleet),
+    startAt,
     keepRequests: false,
     deliversNotices: true,
     // The latencies are fixed, as they are for the baselines.
     latency: { jitter: 0 },
   });
   system.simulator.webhooks.policy = webhooksOf(seed);
-  const started = scheduleRuns(system.simulator, runs, { addJob: (job) => system.addJob(settingsOf(job)) });
-  return { system, started };
+  const stage = new Stage(system.simulator, fleet, system);
+  stage.schedule(fleet.runs, startAt);
+  /** By id, since a notice can be sent twice. */
+  const notices = new Map<string, Notice>();
+  system.events.on('notice', (notice) => notices.set(notice.id, notice));
+  return { system, stage, notices };
 }
 
 /** Lets time pass until the workspace has nothing left to do, and for a whole hour no execution has been running. */

@@ -1,21 +1,15 @@
-import { MINUTE } from '../../../shared/util/clock.ts';
 import type { DeployedSystem } from '../../simulation/layers/deployed-system.ts';
 import { sum } from '../statistics.ts';
-
-const WAREHOUSE_AUTO_STOP_MS = 10 * MINUTE;
 
 /** Everything that is billed or rationed, so far. */
 export function consumptionOf(system: DeployedSystem) {
   const { lambda, executions, transitions, dynamoDb, apiRequests, secretReads, messaging, logBytes } = system.usage();
-  const { calls, statements } = system.simulator.records;
+  const { calls, statements, warehouseAwakeMs } = system.simulator.records;
   const functions = Object.values(lambda);
-  const awakeMs = statements.map(({ at }, index) =>
-    Math.min(WAREHOUSE_AUTO_STOP_MS, (statements[index + 1]?.at ?? Infinity) - at),
-  );
   return {
     databricksCalls: sum(Object.values(calls)),
     statements: statements.length,
-    warehouseAwakeMs: sum(awakeMs),
+    warehouseAwakeMs,
     invocations: sum(functions.map(({ invocations }) => invocations)),
     lambdaMs: sum(functions.map(({ durationMs }) => durationMs)),
     sweeps: lambda.sweep?.invocations ?? 0,

@@ -1,47 +1,58 @@
-import { DEFAULT_SETTINGS } from '../../../shared/policy/resolve.ts';
+import type { Notice } from '../../../shared/model/notice.ts';
+import { needsPerson } from '../../../shared/model/advice.ts';
 import { DAY, HOUR, MINUTE } from '../../../shared/util/clock.ts';
 import { playNativeRetries, playPolling } from '../contenders/baselines.ts';
 import { deploy, untilSettled } from '../contenders/tuckpoint.ts';
-import { drawFleet, failing, healthy, sampleOf, type Fleet } from '../fleet/fleet.ts';
+import { declaredFleet } from '../fleet/declared/fleet.ts';
+import { sampleOf, type Fleet, type FleetRun } from '../fleet/fleet.ts';
 import { sum } from '../statistics.ts';
 import { combine, consumptionOf, type Consumption } from './consumption.ts';
 import { scoreOf, type Fate } from './score.ts';
+
+// What is played of either fleet.
 
 export const PLAYS = import.meta.url;
 
 export interface Played {
   fates: Fate[];
+  jobsLeftEdited: number;
   /** For each run that a repair recovered, over all its executions. */
   transitions: number[];
   consumption: Consumption;
 }
 
-async function play(fleet: Fleet, seed: number, repairsFireWebhooks: boolean, afterwardsMs = 0): Promise<Played> {
-  const { system, started } = await deploy(fleet, { seed, switches: { repairsFireWebhooks } });
+type Deployed<Run extends FleetRun> = Awaited<ReturnType<typeof deploy<Run>>>;
+
+/** Plays until nothing is left to happen, and then for `afterwardsMs`. It scores these runs, and closes the system. */
+export async function playOut<Run extends FleetRun>(
+  deployed: Deployed<Run>,
+  runs: Run[],
+  afterwardsMs = 0,
+): Promise<Played> {
+  const { system, stage, notices } = deployed;
   await untilSettled(system);
   await system.time.advance(afterwardsMs);
-  const { fates } = scoreOf(system.simulator.records, started);
+  const { fates, jobsLeftEdited } = scoreOf(system.simulator, stage, runs);
   const executions = Map.groupBy(system.stepFunctions.list(), ({ input }) => input.runId);
   const transitions = fates
     .filter(({ recovered }) => recovered)
-    .map(({ runId }) => sum(executions.get(runId)!.map((execution) => execution.transitions.length)));
+    .map(({ runIds }) => sum(runIds.flatMap((id) => executions.get(id) ?? []).map((one) => one.transitions.length)));
+  const reported = new Set([...notices.values()].flatMap(reportedRunOf));
   const consumption = consumptionOf(system);
   await system.close();
-  return { fates, transitions, consumption };
+  const told = fates.map((fate) => ({ ...fate, reported: fate.runIds.some((id) => reported.has(id)) }));
+  return { fates: told, jobsLeftEdited, transitions, consumption };
 }
 
-/** A day's failing runs, without its healthy ones. */
-export function playFailures(seed: number, repairsFireWebhooks: boolean): Promise<Played> {
-  const { jobs, runs } = drawFleet(seed);
-  return play({ jobs, runs: failing(runs) }, seed, repairsFireWebhooks);
-}
-
-/** Every run of a day, and then the days until its last hold has expired unanswered. */
-export const playWholeDay = (seed: number, repairsFireWebhooks: boolean): Promise<Played> =>
-  play(drawFleet(seed), seed, repairsFireWebhooks, DEFAULT_SETTINGS.holdHours * HOUR);
+const reportedRunOf = (notice: Notice) => (notice.type === 'outcome' && needsPerson(notice) ? notice.runId : []);
 
 /** Consumption between two moments of the day, scaled to a day. They fall between sweeps. */
-async function playWindow(fleet: Fleet, seed: number, fromMs: number, lengthMs: number): Promise<Consumption> {
+export async function playWindow<Run extends FleetRun>(
+  fleet: Fleet<Run>,
+  seed: number,
+  fromMs: number,
+  lengthMs: number,
+) {
   const { system } = await deploy(fleet, { seed });
   await system.time.advance(fromMs + 4 * MINUTE);
   const before = consumptionOf(system);
@@ -51,27 +62,37 @@ async function playWindow(fleet: Fleet, seed: number, fromMs: number, lengthMs: 
   return combine([DAY / lengthMs, after], [-DAY / lengthMs, before]);
 }
 
-/**
- * A day of healthy runs, from a sample. The sweep's calls depend on how many runs are active at once, so the sample is
- * of time and not of runs: four hours at the fleet's full rate, after six in which the workspace fills.
- */
-export function sampleHealthyDay(seed: number): Promise<Consumption> {
-  const { jobs, runs } = drawFleet(seed);
-  return playWindow({ jobs, runs: healthy(runs) }, seed, 6 * HOUR, 4 * HOUR);
-}
+export const playIdleDay = (seed: number): Promise<Consumption> => playWindow(declaredFleet([], []), seed, 0, HOUR);
 
-export const playIdleDay = (seed: number): Promise<Consumption> => playWindow({ jobs: [], runs: [] }, seed, 0, HOUR);
+/** The sweeps after the day's end would have run anyway. What the day left them to do stays in. */
+export const oneDayOf = (whole: Consumption, idle: Consumption): Consumption =>
+  combine([1, whole], [1 - whole.sweeps / idle.sweeps, idle]);
 
-/** Each run is polled by itself, so the calls for a sample of the healthy runs scale to all of them. */
-export function playBaselines(seed: number) {
-  const { runs } = drawFleet(seed);
-  const sample = sampleOf(healthy(runs), 50);
-  const polling = playPolling(seed, failing(runs));
-  const healthyCalls = (playPolling(seed, sample).calls * healthy(runs).length) / sample.length;
+/** Plays `chosen` in full. Each run is polled by itself, so the calls for a sample of the rest scale to all of them. */
+export function playBaselines<Run extends FleetRun>(seed: number, fleet: Fleet<Run>, chosen: Run[]) {
+  const rest = [...new Set(fleet.runs).difference(new Set(chosen))];
+  const sample = sampleOf(rest, 50);
+  const polling = playPolling(seed, { ...fleet, runs: chosen });
+  const restCalls = (playPolling(seed, { ...fleet, runs: sample }).calls * rest.length) / sample.length;
   return {
     polling: polling.fates,
-    pollingCalls: polling.calls + healthyCalls,
-    native: playNativeRetries(seed, failing(runs)).fates,
+    pollingCalls: polling.calls + restCalls,
+    native: playNativeRetries(seed, { ...fleet, runs: chosen }).fates,
   };
 }
 export type Baselines = ReturnType<typeof playBaselines>;
+
+/** Calls are the first day's. */
+export const poolBaselines = (days: Baselines[]): Baselines => ({
+  polling: days.flatMap(({ polling }) => polling),
+  native: days.flatMap(({ native }) => native),
+  pollingCalls: days[0]!.pollingCalls,
+});
+
+/** Consumption is the first day's. */
+export const pool = (days: Played[], idle: Consumption): Played => ({
+  fates: days.flatMap(({ fates }) => fates),
+  transitions: days.flatMap(({ transitions }) => transitions),
+  jobsLeftEdited: sum(days.map(({ jobsLeftEdited }) => jobsLeftEdited)),
+  consumption: oneDayOf(days[0]!.consumption, idle),
+});

@@ -10,6 +10,28 @@ export const MESSAGES = {
     ],
     unknown: ['Placement group pg-41 declined the reservation.', 'The fleet broker gave answer 7 for this shape.'],
   },
+  spot: {
+    known: [
+      'Cluster terminated. Reason: AWS_INSUFFICIENT_INSTANCE_CAPACITY_FAILURE (CLIENT_ERROR). There is no Spot capacity available that matches your request.',
+      'Cluster terminated. Reason: AWS_MAX_SPOT_INSTANCE_COUNT_EXCEEDED_FAILURE (CLIENT_ERROR). Max spot instance count exceeded.',
+    ],
+    unknown: ['The fleet broker had no offer for this shape.'],
+  },
+  memory: {
+    known: [
+      'java.lang.OutOfMemoryError: Java heap space',
+      'Fatal error: The Python kernel is unresponsive. The Python process exited with exit code 137 (SIGKILL: Killed). This may have been caused by an OOM error.',
+      'org.apache.spark.SparkException: Job aborted due to stage failure: Task 7 in stage 12.0 failed 4 times, most recent failure: Lost task 7.3 in stage 12.0 (TID 811) (10.0.4.17 executor 3): java.lang.OutOfMemoryError: GC overhead limit exceeded',
+    ],
+    unknown: ['ArenaFull: no slab was left for block 4096', 'SortAbandoned: executor 2 could not hold run 18'],
+  },
+  input: {
+    known: [
+      'AnalysisException: [PATH_NOT_FOUND] Path does not exist: dbfs:{input}. SQLSTATE: 42K03',
+      "FileNotFoundError: [Errno 2] No such file or directory: '{input}'",
+    ],
+    unknown: ['FeedAbsent: the delivery has not been dropped yet'],
+  },
   passing: {
     known: [
       'java.net.SocketException: Connection reset',

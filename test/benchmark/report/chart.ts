@@ -1,9 +1,9 @@
-import { HEADLINES } from '../day/figures.ts';
+import { HEADLINES } from '../day/undeclared-figures.ts';
 import type { Figure } from '../figure.ts';
 import { formatNumber } from './table.ts';
 
-const [PANEL_WIDTH, PANEL_HEIGHT, MARGIN] = [420, 124, 24];
-const [LABEL_WIDTH, LONGEST_BAR, ROW_HEIGHT] = [104, 210, 26];
+const [PANEL_WIDTH, PANEL_HEIGHT, MARGIN] = [440, 150, 24];
+const [LABEL_WIDTH, LONGEST_BAR, ROW_HEIGHT] = [134, 210, 26];
 const TOP = 68;
 
 // It paints its own background, so it reads the same whatever the page behind it is.
@@ -16,11 +16,16 @@ const STYLE = `
     .page { fill: #0d1117; stroke: #3d444d } rect.own { fill: #4493f8 } rect.other { fill: #656c76 }
   }`;
 
-function panelOf({ name, value, baseline, nativeRetries }: Figure, index: number): string {
-  const bars = Object.entries({ tuckpoint: value, Polling: baseline, 'Native retries': nativeRetries });
+function panelOf({ name, ways, baseline, nativeRetries }: Figure, index: number): string {
+  const bars = Object.entries({
+    'tuckpoint, day one': ways?.dayOne,
+    'tuckpoint, settled': ways?.settled,
+    Polling: baseline,
+    'Native retries': nativeRetries,
+  });
   const most = Math.max(...bars.map(([, amount]) => amount ?? 0));
   const rows = bars.map(([label, amount], row) => {
-    const [y, kind] = [34 + row * ROW_HEIGHT, row === 0 ? 'own' : 'other'];
+    const [y, kind] = [34 + row * ROW_HEIGHT, row < 2 ? 'own' : 'other'];
     const heading = `<text y="${y}">${label}</text>`;
     if (typeof amount !== 'number')
       return `${heading}<text class="note" x="${LABEL_WIDTH}" y="${y}">does not apply</text>`;
@@ -44,7 +49,7 @@ export function chartOf(figures: Figure[]): string {
 <style>${STYLE}
 </style>
 <rect class="page" x="0.5" y="0.5" width="${width - 1}" height="${height - 1}" rx="8"/>
-<text class="title" x="${MARGIN}" y="34">10,000 runs a day, 300 of them failing. Shorter is better.</text>
+<text class="title" x="${MARGIN}" y="34">10,000 runs a day, 300 of them failing, and nothing declared</text>
 <text class="note" x="${MARGIN}" y="55">A simulated workspace and an assumed fleet. Polling is our model of the design proposed for Apache Airflow.</text>
 ${shown.map(panelOf).join('\n')}
 </svg>

@@ -25,6 +25,6 @@ export async function writeToPage(section: Section, seed: number): Promise<void>
   page = between(page, 'machine', `Measured with \`--seed ${seed}\` on ${machine}, Node ${process.versions.node}.`);
   await publish([
     { path: PAGE, contents: await format(page, options) },
-    ...(section.id === 'day' ? [{ path: CHART, contents: chartOf(section.figures) }] : []),
+    ...(section.id === 'undeclared' ? [{ path: CHART, contents: chartOf(section.figures) }] : []),
   ]);
 }

@@ -33,9 +33,17 @@ export type DeployedSystem = Awaited<ReturnType<typeof startDeployedSystem>>;
 export async function startDeployedSystem(options: DeployedOptions) {
   const webhookLogin = { username: 'tuckpoint', password: new Dice(options.seed, 'webhook').hex(32) };
   const system = await assembleSystem({ ...options, webhookLogin }, (base) => awsLayer(base, options, webhookLogin));
-  const { time, simulator, destinationId, addJob, layer } = system;
+  const { time, simulator, destinationId, addJob, layer, services } = system;
   const restoreGlobals = seedGlobals(options.seed);
-  return { ...layer!, time, simulator, destinationId, addJob, close: () => system.close().finally(restoreGlobals) };
+  return {
+    ...layer!,
+    time,
+    simulator,
+    ledger: services.ledger,
+    destinationId,
+    addJob,
+    close: () => system.close().finally(restoreGlobals),
+  };
 }
 
 function awsLayer(base: Base, options: DeployedOptions, webhookLogin: WebhookCredentials) {
