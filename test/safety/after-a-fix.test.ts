@@ -173,6 +173,20 @@ describe('new code is noticed in', () => {
   });
 });
 
+test('a job that runs well again is seldom looked at, and a fix to it is still noticed', async () => {
+  const world = await startBacklog({ settings: { independentRuns: true } });
+  const ids = await world.fail(1);
+  world.state.mended = true;
+  await world.run(DAYS[1]);
+  const looks = () => world.simulator.records.calls['jobs/get'];
+  const before = looks();
+  for (const day of [2, 3, 4, 5, 6, 7]) await world.run(dayOf(day));
+  expect(looks() - before).toBe(1);
+  world.mend();
+  await world.advance(10 * HOUR);
+  expect(world.told('new-code')).toMatchObject([{ runIds: ids }]);
+});
+
 describe('a fix does not lift', () => {
   const wrote = (mode) => ({ ...BUG, writes: [{ table: ORDERS, mode, rows: [{ day: DAYS[0] }] }] });
 

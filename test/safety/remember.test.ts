@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY } from '../../shared/util/clock.ts';
+import { chain, notebook } from '../../simulator/index.ts';
 import { APPEND, ORDERS } from '../support/fixtures/tables.ts';
 import { LOAD, nightly, READ, REPLACES } from '../support/nightly-code.ts';
 import { reasonOf, verdictLine } from '../support/reasons.ts';
@@ -35,6 +36,17 @@ test('an approval is remembered until the code changes, and a repair that relies
   expect(reasonOf(await world.fails(), 'not-declared').message).toMatch(
     new RegExp(`${approval.id} .* has lapsed, because the code has changed`),
   );
+});
+
+test('with no token for its Git host, it lasts as long as the commit, since the module may be in the repository', async () => {
+  const git_source = { git_url: 'https://git.example.com/etl', git_provider: 'gitHub', git_branch: 'main' };
+  const inGit = (task) => ({ ...task, notebook_task: { notebook_path: task.task_key, source: 'GIT' } });
+  const world = await nightly([], { job: { git_source, tasks: chain(['load', 'report']).tasks.map(inGit) } });
+  world.simulator.code.pushCommit('main', { 'load.py': notebook(READ, CALLS), 'report.py': notebook('pass') });
+  await remember(world, await world.fails());
+  expect((await world.fails()).kind).toBe('succeeded');
+  world.simulator.code.pushCommit('main', { 'acme.py': POSTS });
+  expect(reasonOf(await world.fails(), 'not-declared').message).toContain('has lapsed, because the code has changed');
 });
 
 test('one that is revoked holds again', async () => {
