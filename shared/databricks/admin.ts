@@ -8,7 +8,7 @@ import { eachPage } from './paging.ts';
 import { readMe, readPermissions } from './permissions.ts';
 import { rateLimited } from './rate-limit.ts';
 import type { Send } from './response.ts';
-import { listOf, maybe, noId, text } from './wire.ts';
+import { count, flag, listOf, maybe, noId, text } from './wire.ts';
 
 // The calls that only setting up needs. No Lambda function imports this file.
 
@@ -23,6 +23,34 @@ const DESTINATIONS = '/api/2.0/notification-destinations';
 const resultSchema = z.object({ notebook_output: maybe(z.object({ result: text })) });
 const destinationSchema = z.object({ id: z.string(), display_name: text, destination_type: text });
 const destinationsSchema = z.object({ results: listOf(destinationSchema), next_page_token: text });
+
+export interface WarehouseSettings {
+  state: string;
+  type: 'serverless' | 'pro' | 'classic';
+  size?: string;
+  /** 0 if it never stops. */
+  autoStopMinutes?: number;
+  /** The fewest that it runs. */
+  clusters: number;
+}
+
+const warehouseSchema = z
+  .object({
+    state: text,
+    cluster_size: text,
+    auto_stop_mins: count,
+    min_num_clusters: count,
+    warehouse_type: text,
+    enable_serverless_compute: flag,
+  })
+  .transform((one): WarehouseSettings => ({
+    state: one.state ?? 'UNKNOWN',
+    // A serverless warehouse is of the type PRO too.
+    type: one.enable_serverless_compute ? 'serverless' : one.warehouse_type === 'PRO' ? 'pro' : 'classic',
+    size: one.cluster_size,
+    autoStopMinutes: one.auto_stop_mins,
+    clusters: one.min_num_clusters || 1,
+  }));
 
 /** A client for work over a whole workspace, which keeps to half of Databricks' rate limits. */
 export function connectForSetup(options: ConnectOptions, around = (send: Send) => send) {
@@ -41,9 +69,9 @@ const adminApi = (http: Http) => ({
     return { name: userName, groups: groups.flatMap(({ display }) => display ?? []) };
   },
 
-  async warehouseState(id: string) {
+  warehouse(id: string) {
     const call = { path: `/api/2.0/sql/warehouses/${encodeURIComponent(id)}` };
-    return (await http.read(`SQL warehouse ${id}`, call, z.object({ state: text }))).state ?? 'UNKNOWN';
+    return http.read(`SQL warehouse ${id}`, call, warehouseSchema);
   },
 
   /** Each is to a user, a service principal or a group. */

@@ -47,6 +47,14 @@ export class Warehouse {
   readonly records: StatementRecord[] = [];
   awakeMs = 0;
   rowsPerChunk = 1000;
+  /** What it says of itself. `auto_stop_mins` follows the timing `warehouseIdleMs`, unless it is given here. */
+  settings: Record<string, unknown> = {
+    cluster_size: '2X-Small',
+    warehouse_type: 'PRO',
+    enable_serverless_compute: true,
+    min_num_clusters: 1,
+    max_num_clusters: 1,
+  };
   /** Return a message to fail a statement with it. */
   fails: ((statement: string) => string | undefined) | undefined;
   readonly #world: World;
@@ -83,7 +91,9 @@ export class Warehouse {
         answer: ({ ids: [id] }) => {
           this.#requireId(id);
           const awake = this.#world.now < this.#readyAt ? 'STARTING' : 'RUNNING';
-          return { id, name: 'simulated', state: this.#world.now >= this.#stopsAt ? 'STOPPED' : awake };
+          const state = this.#world.now >= this.#stopsAt ? 'STOPPED' : awake;
+          const minutes = Math.ceil(this.#world.duration('warehouseIdleMs') / 60_000);
+          return { id, name: 'simulated', state, auto_stop_mins: minutes, ...this.settings };
         },
       },
     };

@@ -12,6 +12,7 @@ import { describeJob } from '../jobs.ts';
 import { blockingWarehouse } from '../sql.ts';
 import { declaredNames, declaredWrites, type Survey } from '../survey.ts';
 import { broken, ok, orOk, warning, type Finding } from './finding.ts';
+import { checkWarehouseCost } from './warehouse-cost.ts';
 
 const MAY_REPAIR = new Set(['CAN_MANAGE_RUN', 'CAN_MANAGE', 'IS_OWNER']);
 
@@ -51,20 +52,22 @@ export async function checkNotebooks(context: SetupContext, me: Principal, jobs:
   return findings.flat();
 }
 
-export async function checkWarehouse(context: SetupContext, jobs: readonly Job[]): Promise<Finding> {
+/** Whether it can be used, and if so, what it costs. */
+export async function checkWarehouse(context: SetupContext, jobs: readonly Job[]): Promise<[Finding, ...Finding[]]> {
   const { warehouseId: id } = context;
   const report = jobs.some((job) => declaredWrites(context, job).length > 0) ? broken : warning;
   if (!id) {
     const message =
       'No SQL warehouse is set, so tables were not checked, and a task that declares `writes` is always held.';
     const fix = 'Set DATABRICKS_WAREHOUSE_ID, or warehouse_id in the profile, and warehouseId on the stack.';
-    return report('warehouse', message, fix);
+    return [report('warehouse', message, fix)];
   }
-  const state = await orFailure(context.admin.warehouseState(id));
+  const warehouse = await orFailure(context.admin.warehouse(id));
   const fix = 'Copy the id from the page of a SQL warehouse, and grant Can Use on it.';
-  if (state instanceof ReadFailed) return report('warehouse', state.message, fix);
-  const message = `SQL warehouse ${id} is ${state.toLowerCase()}.`;
-  return state.startsWith('DELET') ? report('warehouse', message, fix) : ok('warehouse', message);
+  if (warehouse instanceof ReadFailed) return [report('warehouse', warehouse.message, fix)];
+  const message = `SQL warehouse ${id} is ${warehouse.state.toLowerCase()}.`;
+  if (warehouse.state.startsWith('DELET')) return [report('warehouse', message, fix)];
+  return [ok('warehouse', message), ...(jobs.length > 0 ? [await checkWarehouseCost(context, jobs, warehouse)] : [])];
 }
 
 /** Whether the history of each declared table can be read. */

@@ -63,7 +63,7 @@ export async function examine(
     return [
       ...findings,
       warning('jobs', `None of ${count(listed.length, 'job')} is opted in, so none was checked.`, optIn),
-      warehouse,
+      ...warehouse,
     ];
 
   findings.push(
@@ -75,12 +75,12 @@ export async function examine(
     ...(await checkCodeAccess(context, me, jobs)),
     ...(await checkQueryHistory(context, me, jobs)),
     ...(tryStack ? [await tryStack(jobs)] : []),
-    warehouse,
+    ...warehouse,
     ...(await checkWebhooks(context, jobs, connectCommand, stack)),
   );
   const code = await surveyCode(context, jobs);
   const survey =
-    warehouse.level === 'ok'
+    warehouse[0].level === 'ok'
       ? await orProblem(() => surveyWrites(context, jobs, context.clock.now() - LINEAGE_DAYS * DAY))
       : undefined;
   if (survey instanceof TuckpointError)
