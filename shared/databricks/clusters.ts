@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { ClusterPolicy, NodeType } from '../model/runs/clusters.ts';
+import type { ClusterEvent, ClusterPolicy, NodeType } from '../model/runs/clusters.ts';
 import type { Http } from './http.ts';
 import { parseJson } from './json.ts';
 import { quoted } from './messages.ts';
@@ -49,10 +49,26 @@ const policySchema = z.object({
   definition: z.string().default('{}').transform(parseJson).pipe(z.record(z.string(), limitSchema)),
 });
 
+const eventSchema = z
+  .object({ type: text, timestamp: count, details: maybe(z.object({ reason: maybe(z.object({ code: text })) })) })
+  .transform(({ type = '', timestamp: at = 0, details }): ClusterEvent => ({
+    type,
+    at,
+    reason: details?.reason?.code,
+  }));
+
 export const clustersApi = (http: Http) => ({
   nodeTypes: async (): Promise<NodeType[]> => {
     const call = { path: '/api/2.1/clusters/list-node-types' };
     return (await http.read('the node types', call, z.object({ node_types: listOf(nodeTypeSchema) }))).node_types;
+  },
+
+  /** One page of a cluster's events of these types, newest first. It is a POST that changes nothing. */
+  events: async (id: string, types: readonly string[], from: number, to: number): Promise<ClusterEvent[]> => {
+    const body = { cluster_id: id, event_types: types, start_time: from, end_time: to, order: 'DESC' };
+    const call = { path: '/api/2.1/clusters/events', body };
+    return (await http.read(`the events of cluster ${quoted(id)}`, call, z.object({ events: listOf(eventSchema) })))
+      .events;
   },
 
   /** It takes Can Use on the policy. */

@@ -68,6 +68,7 @@ function toAttempts(attempts: WireAttempt[]): Attempt[] {
     ...toProgress(attempt),
     executionMs: attempt.execution_duration,
     setupMs: attempt.setup_duration,
+    clusterId: attempt.cluster_instance?.cluster_id,
     resolvedValues: attempt.resolved_values,
     git: attempt.git_source,
   }));

@@ -47,6 +47,7 @@ const attempt = task.extend({
   attempt_number: count,
   execution_duration: count,
   setup_duration: count,
+  cluster_instance: maybe(z.object({ cluster_id: text })),
   resolved_values: settings,
   git_source: settings,
 });

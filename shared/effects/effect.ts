@@ -50,6 +50,15 @@ export interface Effect {
   vouched?: true;
 }
 
+/** A table or path that the code goes to for input, and whose whole name is known. It is not yet masked. */
+export interface CodeInput {
+  target: Target;
+  /** As for an effect. */
+  reachedFrom?: number;
+  /** The code may do without it: it is read on one of several paths or inside a `try`, or is only listed or tested. */
+  isGuarded: boolean;
+}
+
 export interface Reading {
   effects: Effect[];
   /** The tables whose rows it reads and whose names could be worked out, with as many parts as the code gives. */
@@ -58,6 +67,7 @@ export interface Reading {
   pathsWritten?: string[];
   /** The files and folders that it reads or lists, in the same form. */
   pathsRead?: string[];
+  inputs?: CodeInput[];
   /** What it moves, deletes or truncates, and where. */
   removals?: { target: Target; at: Location }[];
   /** The first place where what it reads or writes depends on today's date. An audit timestamp does not count. */
@@ -74,6 +84,8 @@ export interface Reading {
 export interface TaskReading {
   /** The effects that any attempt may have had. Code that an attempt ran and that cannot be read is an `unknown` here. */
   reached: Effect[];
+  /** The inputs of the cell in which the latest attempt failed, or of all its code where no cell is known. */
+  inputsAtFailure?: CodeInput[];
   /** The whole of the code that a rerun would run. */
   rerun: Reading;
   /** The same for the same code, wherever it is deployed. Absent if part of the code could not be fetched. */

@@ -1,5 +1,5 @@
 import { effectsOf, inputsOf } from './classify.ts';
-import type { Location, Reading } from './effect.ts';
+import type { CodeInput, Location, Reading } from './effect.ts';
 import { Flow } from './flow.ts';
 import { isKnown } from './holes.ts';
 import { Budget, PastLimit } from './limits.ts';
@@ -38,15 +38,27 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
   const removals = recorder.writes
     .filter((write) => write.operation === 'delete' && !recorder.temporaries.isRemoved(write))
     .map(({ target, site }) => ({ target, at: locationOf(site) }));
+  const inputs = namedInputsOf(recorder);
   return {
     effects: effectsOf(recorder, workspace),
     tablesRead: [...new Set(tables.map(({ target }) => target.name))],
     ...(paths.length > 0 && { pathsWritten: [...new Set(paths.map(({ target }) => target.name))] }),
     ...(read.length > 0 && { pathsRead: [...new Set(read.map(({ name }) => name))] }),
+    ...(inputs.length > 0 && { inputs }),
     ...(removals.length > 0 && { removals }),
     ...(recorder.clock && { clock: locationOf(recorder.clock) }),
     ...(recorder.timeOfDay && { timeOfDay: locationOf(recorder.timeOfDay) }),
     ...(recorder.taskValue && { taskValue: locationOf(recorder.taskValue) }),
     ...(idempotent && { idempotent }),
   };
+}
+
+/** A test for something that the code never reads, such as a flag, is no sign of an input. Nor is what it writes or removes. */
+function namedInputsOf({ inputs, writes }: Recorder): CodeInput[] {
+  const read = new Set(inputs.flatMap(({ target, isTest }) => (isTest ? [] : target.name)));
+  const written = new Set(writes.map(({ target }) => target.name));
+  const named = inputs
+    .filter(({ target: { name } }) => read.has(name) && !written.has(name) && isKnown(name))
+    .map(({ target, reachedFrom, isGuarded }) => ({ target, reachedFrom, isGuarded }));
+  return [...new Map(named.map((one) => [`${one.target.name} ${one.reachedFrom} ${one.isGuarded}`, one])).values()];
 }

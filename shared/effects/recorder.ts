@@ -1,4 +1,4 @@
-import type { Effect, Location, Operation, Progress } from './effect.ts';
+import type { CodeInput, Effect, Location, Operation, Progress } from './effect.ts';
 import { Slot, type Flow } from './flow.ts';
 import { CLOCK, DAY, FOUND, FRESH, METRIC, PLACE, taintIn, type Taint } from './holes.ts';
 import type { Budget } from './limits.ts';
@@ -128,6 +128,8 @@ export class Recorder {
   readonly reads: RecordedRead[] = [];
   readonly writes: RecordedWrite[] = [];
   readonly listings: Listing[] = [];
+  /** What it reads, lists or tests for. */
+  readonly inputs: (CodeInput & { isTest: boolean })[] = [];
   readonly others: (Pick<
     Effect,
     'kind' | 'does' | 'removes' | 'module' | 'endsReading' | 'noStatement' | 'unopened'
@@ -181,7 +183,9 @@ export class Recorder {
   /** Its rows or its content. To list a folder or to ask for a schema is no read. */
   read(target: Target, { seesCommits = false } = {}): void {
     if (!this.#step(taintIn(target.name))) return;
-    if (seesCommits || !this.hasCleared(target)) this.reads.push({ target, seesCommits });
+    if (!seesCommits && this.hasCleared(target)) return;
+    this.reads.push({ target, seesCommits });
+    this.#goesTo(target, seesCommits ? 'test' : 'read');
   }
 
   write(target: Target, write: Write): void {
@@ -234,6 +238,7 @@ export class Recorder {
     const earlier = this.listings.find((one) => one.folder.name === folder.name);
     const listing = earlier ?? { folder, writesBefore: this.writes.length };
     if (!earlier && !this.hasCleared(folder) && this.#step(taintIn(folder.name))) this.listings.push(listing);
+    if (!earlier) this.#goesTo(folder, 'list');
     return listing;
   }
 
@@ -262,6 +267,7 @@ export class Recorder {
   /** The present branch is taken only if the target exists, or only if it does not. */
   assumeExists(target: Target, exists: boolean, isOfAnyKind = true): void {
     this.#tested.set([...this.#tested.value, { target, exists }]);
+    if (exists) this.#goesTo(target, 'test');
     if (!exists && isOfAnyKind) this.dropped(target);
     if (!exists) this.temporaries.remove(target);
   }
@@ -318,6 +324,12 @@ export class Recorder {
     const result = run();
     this.site = before;
     return result;
+  }
+
+  #goesTo(target: Target, how: 'read' | 'list' | 'test'): void {
+    const { alive, otherPaths, mayCatch } = this.#flow;
+    const isGuarded = how !== 'read' || otherPaths > 0 || mayCatch;
+    if (alive) this.inputs.push({ target, reachedFrom: this.site.reachedFrom, isGuarded, isTest: how === 'test' });
   }
 
   /** A file or a table that an attempt left half written is there, so a rerun that looks for it may never finish it. */

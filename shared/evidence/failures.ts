@@ -10,6 +10,7 @@ import { endingOf, mayHaveRunCode } from '../model/runs/results.ts';
 import type { Attempt, Run, TaskOutput } from '../model/runs/run.ts';
 import { maskFor, type Mask } from '../text/known-secrets.ts';
 import { orFailure, ReadFailed, Unavailable } from '../util/errors.ts';
+import { withDriverMemory } from './driver-memory.ts';
 import type { EvidenceKind } from './kind.ts';
 import type { JobReads } from './reader.ts';
 
@@ -35,7 +36,14 @@ export const failuresEvidence: EvidenceKind<{
   childRuns: ReadonlyMap<string, readonly Read<ChildRun>[]>;
 }> = {
   empty: { failures: new Map(), children: new Map(), childRuns: new Map() },
-  read: ({ reader, loaded, tasks }) => readFailures(reader.jobs, loaded, tasks),
+  async read({ reader, loaded, tasks }) {
+    const read = await readFailures(reader.jobs, loaded, tasks);
+    const explain = async ([key, found]: [string, Failure[]]) => {
+      const task = loaded.progress.task(key)!;
+      return [key, await Promise.all(found.map((one) => withDriverMemory(reader, loaded, task, one)))] as const;
+    };
+    return { ...read, failures: new Map(await pMap(read.failures, explain, { concurrency: CONCURRENCY })) };
+  },
 };
 
 /** Reads the real error of each failed task from its own run, since the job run's message is usually generic. */

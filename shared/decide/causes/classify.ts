@@ -40,7 +40,11 @@ export interface Cause extends Outcome {
   missing?: MissingInput;
   /** Where memory ran out, if that is the cause. */
   outOfMemory?: Side;
+  /** Its cluster never started, and nothing says why. */
+  unexplainedLaunch?: boolean;
 }
+
+const NO_CLUSTER = new Set(['CLUSTER_ERROR', 'CLOUD_FAILURE']);
 
 /** An unknown fault before any code ran is most likely the platform's, and there is only one repair to spend on it. */
 const UNKNOWN_LAUNCH_BACKOFF_SECONDS = 1500;
@@ -93,8 +97,10 @@ export function classify(evidence: FailureEvidence, userRules: readonly UserRule
   const outOfMemory =
     match?.rule.name === 'out-of-memory' ? sideOf([evidence.message, evidence.error, ...causes]) : undefined;
   const missing = match?.message && match.rule.outcome.kind === 'permanent' && missingInputIn(match.message, causes);
+  const isUnexplained = !ranCode && NO_CLUSTER.has(code) && (!match || match.rule.name === 'code-cloud-failure');
   return {
     outOfMemory,
+    ...(isUnexplained && { unexplainedLaunch: true }),
     ...(missing && { missing }),
     ...outcomeOf(match?.rule, ranCode),
     rule: match?.rule.name ?? 'none',

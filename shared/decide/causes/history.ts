@@ -63,7 +63,14 @@ export const unknownErrorsOf = ({ failures }: Pick<Facts, 'failures'>): RerunErr
     .slice(0, MAX_ERRORS);
 
 /** Reasons that show a rerun to differ from what failed, or that this cannot be told, even where they are only notes. */
-const MAY_DIFFER = new Set<string>(['edits-unknown', 'job-unknown', 'job-borrowed', 'parameters-differ', 'remedy']);
+const MAY_DIFFER = new Set<string>([
+  'edits-unknown',
+  'job-unknown',
+  'job-borrowed',
+  'input-arrived',
+  'parameters-differ',
+  'remedy',
+]);
 
 export function rerunErrorsOf(facts: Facts, { changes, reasons }: Decision): RerunErrors | undefined {
   const errors = unknownErrorsOf(facts);

@@ -1,3 +1,4 @@
+import type { Target } from '../../effects/targets.ts';
 import { formatTableName, unquote } from '../../model/delta/table-name.ts';
 import type { ExternalVolume, Input } from '../../model/input.ts';
 import { MASK, maskSecrets } from '../../text/secrets.ts';
@@ -63,12 +64,23 @@ export function missingInputIn(cause: string, chain: readonly string[]): Missing
   return undefined;
 }
 
+/** A table or path as the reader names it. */
+export const inputNamed = ({ kind, name }: Target): MissingInput | undefined =>
+  name.length > MAX_NAME || !name.isWellFormed()
+    ? undefined
+    : kind === 'path'
+      ? sparkPath(name)
+      : tableOf(name.split('.'));
+
 function tableNamed(text: string): MissingInput {
   const written = text.match(new RegExp(PART, 'gu'))!.map(unquote);
   const last = written.at(-1)!;
   // Such as delta.`/Volumes/…` or parquet.`s3://…`.
   if (last.includes('/')) return sparkPath(last, /^delta$/i.test(written.at(-2) ?? 'delta') ? 'delta' : undefined);
-  const parts = written.map((part) => part.toLowerCase());
+  return tableOf(written.map((part) => part.toLowerCase()));
+}
+
+function tableOf(parts: string[]): MissingInput {
   const name = parts.join('.');
   if (parts.length > 3 || parts.some((part) => /[.\s/]/.test(part)))
     return { name, unwatchable: 'no table in Unity Catalog can have that name' };

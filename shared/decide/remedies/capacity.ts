@@ -6,8 +6,9 @@ import { allows, type Lever, type Values } from './lever.ts';
 const LOST = 'instance-lost';
 const RULES = new Set(['cloud-capacity', 'cloud-quota', 'cluster-launch', LOST]);
 
-/** Whether the cloud gave no machines, or took them back. */
-export const lackedCapacity = ({ rule }: Cause): boolean => RULES.has(rule);
+/** Whether the cloud gave no machines, or took them back. A launch that gives no reason ran no code, so it counts too. */
+export const lackedCapacity = ({ rule, unexplainedLaunch = false }: Cause): boolean =>
+  RULES.has(rule) || unexplainedLaunch;
 
 /** Each cloud's words. `azure_attributes` has no zone, so there is none to leave. */
 const CLOUDS = [

@@ -29,6 +29,7 @@ export function together(readings: readonly Reading[]): Reading {
   const effects = readings.flatMap((reading) => reading.effects);
   const pathsWritten = readings.flatMap((reading) => reading.pathsWritten ?? []);
   const pathsRead = readings.flatMap((reading) => reading.pathsRead ?? []);
+  const inputs = readings.flatMap((reading) => reading.inputs ?? []);
   const removals = readings.flatMap((reading) => reading.removals ?? []);
   const first = (place: 'clock' | 'timeOfDay' | 'taskValue') => readings.find((reading) => reading[place])?.[place];
   const [clock, timeOfDay, taskValue] = [first('clock'), first('timeOfDay'), first('taskValue')];
@@ -38,6 +39,7 @@ export function together(readings: readonly Reading[]): Reading {
     tablesRead: [...new Set(readings.flatMap((reading) => reading.tablesRead))],
     ...(pathsWritten.length > 0 && { pathsWritten }),
     ...(pathsRead.length > 0 && { pathsRead }),
+    ...(inputs.length > 0 && { inputs }),
     ...(removals.length > 0 && { removals }),
     ...(clock && { clock }),
     ...(timeOfDay && { timeOfDay }),

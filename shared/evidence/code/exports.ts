@@ -11,6 +11,8 @@ export interface Ran {
   notebook: Notebook;
   /** The cells that it never started, counted from 1. */
   skipped: ReadonlySet<number>;
+  /** The cell that failed, likewise. */
+  failedIn?: number;
 }
 
 type Cell = ExportedNotebook['cells'][number];
@@ -47,6 +49,7 @@ export async function readExport(code: CodeApi, attempt: Attempt): Promise<Ran |
     failed >= 0 && index > failed && saysSkipped(cell) && !cell.startTime && !cell.finishTime;
   return {
     notebook: { language: exported.language!.toLowerCase() as Language, cells: cells.map(({ command }) => command) },
+    failedIn: failed < 0 ? undefined : failed + 1,
     skipped: new Set(cells.flatMap((cell, index) => (neverStarted(cell, index) ? index + 1 : []))),
   };
 }

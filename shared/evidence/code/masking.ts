@@ -13,7 +13,18 @@ export const maskLine = (line: string, mask: Mask): string => maskArguments(mask
 
 /** A reading as it may be shown and stored. Code can hold a secret, and so can a path that was made from a parameter. */
 export function masked(
-  { reached, rerun, digest, changed, sources, attemptIds, refused, declared, finished }: TaskReading,
+  {
+    reached,
+    inputsAtFailure = [],
+    rerun,
+    digest,
+    changed,
+    sources,
+    attemptIds,
+    refused,
+    declared,
+    finished,
+  }: TaskReading,
   mask: Mask,
 ): TaskReading {
   const text = (written: string) => maskText(written, mask);
@@ -26,8 +37,11 @@ export function masked(
     return { ...shown, table, kind: one.kind === 'delta-write' ? 'outside' : one.kind };
   }
   const { effects, clock, timeOfDay, taskValue, idempotent, removals } = rerun;
+  // To look for one, its secret would have to go into a request and the run's record.
+  const inputs = inputsAtFailure.filter(({ target: { name } }) => mask(name) === name);
   return {
     reached: reached.map(effect),
+    ...(inputs.length > 0 && { inputsAtFailure: inputs }),
     rerun: {
       ...rerun,
       effects: effects.map(effect),

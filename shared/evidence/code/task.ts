@@ -55,6 +55,7 @@ export async function readCodeOf(context: CodeContext, key: string): Promise<Tas
   const version = digestOfCode({ ...input, notebook }, rerun);
   return {
     reached: [...new Map(reached.map((effect) => [JSON.stringify(effect), effect])).values()],
+    inputsAtFailure: ran?.inputs,
     rerun: rerun.reading,
     digest: version,
     changed: [...changedSince(context, whole, latest, asked, ran?.notebook, edited), ...(version ? pushed : [])],
@@ -102,7 +103,7 @@ function isAsItWas(context: CodeContext, task: TaskProgress, attempt: PlacedAtte
 }
 
 async function readAttempt(context: CodeContext, task: TaskProgress, attempt: PlacedAttempt, withExport: boolean) {
-  const { notebook, skipped } = (withExport && (await readExport(context.reader.code, attempt))) || {};
+  const { notebook, skipped, failedIn } = (withExport && (await readExport(context.reader.code, attempt))) || {};
   const doubt: Doubt = (resource, found) => {
     if (isAsItWas(context, task, attempt, resource, found)) return;
     if (context.files.wasThereBefore(resource, found, readAt(context, attempt, resource)))
@@ -117,6 +118,9 @@ async function readAttempt(context: CodeContext, task: TaskProgress, attempt: Pl
   return {
     notebook,
     effects: traces.flatMap(({ reading }) => reading.effects.filter(wasReached)),
+    inputs: traces
+      .flatMap(({ reading }) => reading.inputs ?? [])
+      .filter(({ reachedFrom }) => failedIn === undefined || reachedFrom === failedIn),
     asked: traces.flatMap(({ asked }) => [...asked.keys()]),
   };
 }

@@ -5,6 +5,7 @@ import type { RunWithCode } from '../../decide/facts.ts';
 import { earlierArrivals } from '../../decide/inputs/earlier-arrivals.ts';
 import { graceEndOf, type LateInput, type Standing } from '../../decide/inputs/late-input.ts';
 import { whyOwnOutput } from '../../decide/inputs/own-output.ts';
+import { mayHideInput, suspectedInputs } from '../../decide/inputs/unnamed.ts';
 import { changesRows } from '../../model/delta/commits.ts';
 import { isStill, keyOfInput, STILL_MS, type Input, type Look } from '../../model/input.ts';
 import { roundIdOf, type TaskProgress } from '../../model/runs/progress.ts';
@@ -20,26 +21,35 @@ const MAX_INPUTS = 25;
 const CONCURRENCY = 4;
 
 export const inputsEvidence: EvidenceKind<{
-  /** The paths and tables that the run's failures say are missing. */
+  /** The paths and tables that the run's failures say are missing, or that its failed code reads and that are. */
   inputs: readonly LateInput[];
 }> = {
   empty: { inputs: [] },
   async read(context) {
     const { loaded, tasks, get } = context;
     const { failures } = await get(failuresEvidence);
-    const named = (loaded.policy.watchInputs ? tasks : []).flatMap((task) =>
-      (failures.get(task.key) ?? []).flatMap(({ where, cause: { missing } }) =>
-        missing ? { task, where, missing } : [],
+    const failed = (loaded.policy.watchInputs ? tasks : []).flatMap((task) =>
+      (failures.get(task.key) ?? []).flatMap((failure) =>
+        failure.cause.missing || mayHideInput(task, failure) ? { task, failure } : [],
       ),
     );
-    if (named.length === 0) return { inputs: [] };
-    const watcher = new Watcher(context, { ...loaded, ...(await get(codeEvidence)) });
-    const read = async ({ task, where, missing }: (typeof named)[number]): Promise<LateInput> => {
-      const found = await orFailure(watcher.standingOf(task, missing));
+    if (failed.length === 0) return { inputs: [] };
+    const facts = { ...loaded, ...(await get(codeEvidence)) };
+    const watcher = new Watcher(context, facts);
+    const named = failed.flatMap(({ task, failure }) => {
+      const { where, cause } = failure;
+      const all = cause.missing ? [cause.missing] : suspectedInputs(task, failure, facts);
+      return all.map((missing) => ({ task, where, missing, isSuspected: !cause.missing }));
+    });
+    const read = async ({ task, where, missing, isSuspected }: (typeof named)[number]): Promise<LateInput[]> => {
+      const found = await orFailure(
+        isSuspected ? watcher.standingIfLate(task, missing) : watcher.standingOf(task, missing),
+      );
+      if (!found) return [];
       const standing = found instanceof ReadFailed ? ({ state: 'unread', failure: found } as const) : found;
-      return { ...standing, task: task.key, where, name: nameOf(missing, standing) };
+      return [{ ...standing, task: task.key, where, name: nameOf(missing, standing) }];
     };
-    return { inputs: await pMap(named, read, { concurrency: CONCURRENCY }) };
+    return { inputs: (await pMap(named, read, { concurrency: CONCURRENCY })).flat() };
   },
 };
 
@@ -62,7 +72,7 @@ class Watcher {
   }
 
   async standingOf(task: TaskProgress, named: MissingInput): Promise<Standing> {
-    const { run, recorded, now } = this.#facts;
+    const { now } = this.#facts;
     const missing = 'parts' in named ? await this.#inFull(task, named) : named;
     if ('parts' in missing) return { state: 'unwatchable', why: 'its catalog is not known' };
     if ('unwatchable' in missing) return this.#outOfSight(task, missing);
@@ -73,13 +83,10 @@ class Watcher {
       : whyOwnOutput(task, input, this.#facts);
     if (why) return { state: 'not-late', why };
 
-    if (!this.#contents.has(key)) {
-      if (this.#contents.size === MAX_INPUTS) return { state: 'unwatchable', why: `over ${MAX_INPUTS} are missing` };
-      this.#contents.set(key, readContents(this.#context.reader.storage, input));
-    }
-    const contents = await this.#contents.get(key);
-    const looks = recorded.inputs?.failure === roundIdOf(run) ? recorded.inputs.looks : [];
-    const last = looks.find((one) => keyOfInput(one.input) === key);
+    if (!this.#contents.has(key) && this.#contents.size >= MAX_INPUTS)
+      return { state: 'unwatchable', why: `over ${MAX_INPUTS} are missing` };
+    const contents = await this.#contentsOf(input);
+    const last = this.#lastLookAt(input);
     const look = lookOf(input, contents, now, last);
     if (!contents) return { state: 'missing', look, isExpected: await this.#isExpected(task.key) };
     if (!last && contents.modifiedAt > 0 && contents.modifiedAt < task.latest.startedAt)
@@ -87,6 +94,33 @@ class Watcher {
     if (!isStill(look)) return { state: 'changing', look };
     if (contents.unfinished) return { state: 'unfinished', look, sign: contents.unfinished };
     return contents.hasHistory ? this.#byHistory(task, input, look) : { state: 'arrived', look };
+  }
+
+  /** For an input that no error names. It counts only if it has been seen to be missing since the failure. */
+  async standingIfLate(task: TaskProgress, named: MissingInput): Promise<Standing | undefined> {
+    const missing = 'parts' in named ? await orFailure(this.#inFull(task, named)) : named;
+    if (missing instanceof ReadFailed || !('input' in missing)) return undefined;
+    const { input } = missing;
+    if (this.#lastLookAt(input)) return this.standingOf(task, missing);
+    // One call settles the usual case, where all of a folder's contents could take hundreds.
+    const { store, name, form } = input;
+    if (store !== 'catalog' && !form && (await orFailure(this.#context.reader.storage.status(store, name))))
+      return undefined;
+    if (store === 'catalog' && (await orFailure(this.#contentsOf(input)))) return undefined;
+    const standing = await orFailure(this.standingOf(task, missing));
+    return standing instanceof ReadFailed || standing.state !== 'missing' ? undefined : standing;
+  }
+
+  #lastLookAt(input: Input): Look | undefined {
+    const { run, recorded } = this.#facts;
+    const looks = recorded.inputs?.failure === roundIdOf(run) ? recorded.inputs.looks : [];
+    return looks.find((one) => keyOfInput(one.input) === keyOfInput(input));
+  }
+
+  #contentsOf(input: Input) {
+    const key = keyOfInput(input);
+    if (!this.#contents.has(key)) this.#contents.set(key, readContents(this.#context.reader.storage, input));
+    return this.#contents.get(key)!;
   }
 
   async #outOfSight(task: TaskProgress, missing: Extract<MissingInput, { unwatchable: string }>): Promise<Standing> {

@@ -63,3 +63,10 @@ export function clusterOfTask(
 
 /** A repair runs on a copy of each job cluster, named `<key>_v1`, `<key>_v2` and so on. */
 export const withoutRepairSuffix = (key: string): string => key.replace(/_v\d+$/, '');
+
+/** An entry of a cluster's event log. `reason` is the termination code, where it has one. */
+export interface ClusterEvent {
+  type: string;
+  at: number;
+  reason?: string;
+}

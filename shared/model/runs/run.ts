@@ -40,6 +40,8 @@ export interface Attempt {
   executionMs?: number;
   /** How long its compute took to start. */
   setupMs?: number;
+  /** The cluster that it ran on. Serverless compute has none. */
+  clusterId?: string;
   /** `resolved_values`: its parameters, with references filled in. A serverless task may have none. */
   resolvedValues?: RawSettings;
   /** `git_source`, with `git_snapshot.used_commit` once it has checked out. */

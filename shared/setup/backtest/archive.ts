@@ -10,7 +10,11 @@ export async function openArchive(context: SetupContext, since: number) {
   const { databricks } = context;
   const nodeTypes = memoize((_all: string) => databricks.clusters.nodeTypes());
   return {
-    clusters: { nodeTypes: () => nodeTypes('all'), policy: memoize(databricks.clusters.policy) },
+    clusters: {
+      ...databricks.clusters,
+      nodeTypes: () => nodeTypes('all'),
+      policy: memoize(databricks.clusters.policy),
+    },
     ...(await readLineage(context, since)),
     /** Its commits, newest first, and the same by the task run that made them. */
     history: memoize(async (table) => {
