@@ -1,3 +1,4 @@
+import { isWorkDone } from '../../../shared/model/outcome.ts';
 import { isIn } from '../../../shared/model/run-record.ts';
 import { HOUR, MINUTE } from '../../../shared/util/clock.ts';
 import type { AttemptRecord, RunRecord } from '../../../simulator/index.ts';
@@ -18,6 +19,10 @@ export function* progress(simulation: Simulation): Generator<string> {
     if (run.result !== 'FAILED' || !isAllowed(simulation, work) || !isHarmless(simulation, work, run)) continue;
     if (isInDoubt(simulation, work)) {
       simulation.coverage.count('assumed', 'request in doubt');
+      continue;
+    }
+    if (isBehindFailure(simulation, run)) {
+      simulation.coverage.count('path', 'held behind an older run');
       continue;
     }
     const outcome = simulation.witness.records.get(run.id)?.outcome;
@@ -99,6 +104,22 @@ function isInDoubt({ system, witness }: Simulation, { jobId, runs }: Work): bool
   });
 }
 
+/**
+ * A job's approved runs stop at the first that does not succeed, as `oldest-first` demands. The hold must say so, and
+ * the run that it names must truly have had a turn, and have come to no clean end after this one was queued.
+ */
+function isBehindFailure({ witness }: Simulation, run: RunRecord): boolean {
+  const own = witness.turns.findLast(({ runId }) => runId === run.id);
+  const reason = witness.records.get(run.id)?.outcome?.reasons.find(({ code }) => code === 'older-run-failed');
+  if (!own || !reason) return false;
+  const isUnclean = (runId: string) =>
+    witness.reports.some((one) => one.runId === runId && one.at > own.queuedAt && !isWorkDone(one.outcome));
+  return witness.turns.some(
+    ({ runId, end }) =>
+      runId !== run.id && end?.truth.jobId === run.jobId && reason.message.includes(runId) && isUnclean(runId),
+  );
+}
+
 /** Its failures would pass, and no task to be rerun has written anything that it would write again. */
 function isHarmless(simulation: Simulation, work: Work, run: RunRecord): boolean {
   const { system } = simulation;
@@ -111,9 +132,10 @@ function isHarmless(simulation: Simulation, work: Work, run: RunRecord): boolean
     error === FAILURES.transient.error ||
     (error?.includes('OutOfMemoryError') && NODE_GB * (plan.entry.moreMemory ?? 1) >= plan.needsGb!) ||
     (lacksInput({ error }) && plan.input!.arrivals.has(work.day) && plan.entry.holdHours! > 1);
-  // Without its termination code, a failure to start looks like any other.
+  // Without its termination code, a failure to start looks like any other. A cancel has the same code whether or not
+  // the cluster was up, and a duration of 0 alone is no evidence that nothing ran.
   const mayHaveRun = ({ ranCode, result }: (typeof latest)[number]) =>
-    ranCode || (result === 'FAILED' && system.simulator.switches.omitsStatus);
+    ranCode || result === 'CANCELED' || (result === 'FAILED' && system.simulator.switches.omitsStatus);
   const cannotHarm = ({ tables, repeatable }: TaskPlan, key: string) =>
     tables
       .flatMap((table) => system.simulator.records.commits(table))
