@@ -29,23 +29,32 @@ function successorsOf({ run, recorded }: LoadedRun): string[] {
   return [...ids].slice(1);
 }
 
-/** The run's tasks with every attempt at them, including those in the runs of a one-task job before and after it. */
-export async function readWithReplacedRuns(
-  jobs: JobReads,
-  loaded: LoadedRun,
-  possibleSuccessors: readonly string[] = [],
-): Promise<Read<Progress>> {
-  const ids = [...new Set([...replacedIdsOf(loaded), ...successorsOf(loaded), ...possibleSuccessors])];
-  if (ids.length === 0) return loaded.progress;
-  const runs = [loaded.run];
+/** The runs of a one-task job before and after this one, which do the same work. */
+export const chainIdsOf = (loaded: LoadedRun, possibleSuccessors: readonly string[] = []): string[] => [
+  ...new Set([...replacedIdsOf(loaded), ...successorsOf(loaded), ...possibleSuccessors]),
+];
+
+export async function readChain(jobs: JobReads, ids: readonly string[]): Promise<Read<Run[]>> {
+  const runs: Run[] = [];
   for (const run of (await readRuns(jobs, ids)).values()) {
     if (run instanceof ReadFailed) return run;
     runs.push(run);
   }
-  runs.sort((a, b) => firstStartOf(a) - firstStartOf(b));
+  return runs;
+}
+
+/** The run's tasks with every attempt at them, including those in these other runs. */
+export function progressWith(loaded: LoadedRun, others: readonly Run[]): Progress {
+  if (others.length === 0) return loaded.progress;
+  const runs = [loaded.run, ...others].sort((a, b) => firstStartOf(a) - firstStartOf(b));
   return new Progress({
     ...loaded.run,
     attempts: runs.flatMap(({ attempts }) => attempts),
     rounds: runs.flatMap(roundsOf),
   });
+}
+
+export async function readWithReplacedRuns(jobs: JobReads, loaded: LoadedRun): Promise<Read<Progress>> {
+  const others = await readChain(jobs, chainIdsOf(loaded));
+  return others instanceof ReadFailed ? others : progressWith(loaded, others);
 }

@@ -20,6 +20,8 @@ const watchedTableSchema = z.object({
   written: z.boolean(),
   /** The task's code names it, and no declaration does. */
   byCode: z.boolean().optional(),
+  /** Only an earlier policy names it. It bears on no repair, and is checked for rows written twice. */
+  dropped: z.boolean().optional(),
 });
 export type WatchedTable = z.infer<typeof watchedTableSchema>;
 
@@ -53,7 +55,11 @@ export function resolveForRun(given: Policy, job: JobIdentity, circumstances: Ru
   const policy = replaces ? own : kept.policy;
   const resolved = resolvePolicy(policy, job, circumstances);
   const tables = kept?.tables ?? [];
-  const byTask = Map.groupBy(tables, ({ task }) => task);
+  const byTask = Map.groupBy(
+    tables.filter(({ dropped }) => !dropped),
+    ({ task }) => task,
+  );
+  const before = kept && replaces ? resolvePolicy(kept.policy, job, circumstances) : resolved;
   return {
     ...resolved,
     // A person who names a run and gives no policy has not asked for any other.
@@ -65,6 +71,11 @@ export function resolveForRun(given: Policy, job: JobIdentity, circumstances: Ru
     // A write that was seen disproves the owner's last word, so what else the code shows is checked too.
     declaresByKey: (key) => resolved.declaresByKey(key) && !byTask.get(key)?.some(({ written }) => written),
     kept: { policy, tables },
+    droppedWritesOf(key) {
+      if (resolved.declarationOf(key).writes) return [];
+      const earlier = tables.filter(({ task, dropped }) => dropped && task === key).map((one) => one.declaration);
+      return before.declarationOf(key).writes?.map(({ unique: _unique, ...rest }) => rest) ?? earlier;
+    },
   };
 }
 

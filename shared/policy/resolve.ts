@@ -11,6 +11,7 @@ import {
   type Policy,
   type settingsSchema,
   type SharedTable,
+  type TableDeclaration,
   type TaskDeclaration,
 } from './schema.ts';
 
@@ -68,6 +69,8 @@ export interface JobPolicy extends JobSettings {
   ofJob: (job: JobIdentity) => JobPolicy;
   /** What a run keeps of it in the ledger. Absent where it was not resolved for a run. */
   kept?: KeptPolicy;
+  /** The task's `writes` in an earlier policy of the run, if a later one has left it none. */
+  droppedWritesOf?: (taskKey: string) => TableDeclaration[];
 }
 
 export type JobIdentity = Pick<Job, 'id' | 'name' | 'tags'>;

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../shared/util/clock.ts';
 import { checkInvariants } from './invariants/index.ts';
+import { changePolicy } from './scenario/policy.ts';
 import { FAILURES } from './scenario/tasks.ts';
 import { APPENDS, codesOf, faultOnce, kindsOf, oneTaskJob, scripted, TABLE } from './scripted.ts';
 
@@ -172,3 +173,60 @@ test("a person's short repair of a cancelled run fails with no webhook, and that
       expect(kindsOf(simulation, runId)).toEqual(['left', 'held']);
     },
   ));
+
+const FAILS_WRITING = { ...APPENDS, ...FAILURES.permanent };
+/** It fails, and its statement commits afterwards. */
+const landsLate = (lateMs: number) => ({
+  ...FAILURES.transient,
+  writes: APPENDS.writes!.map((write) => ({ ...write, through: 'warehouse' as const, lateMs })),
+});
+const quick = { ...APPENDS, durationMs: 5 * SECOND };
+
+test.for([
+  ['the new run fails, and its statement lands after the repair', landsLate(3 * MINUTE), quick],
+  ['the new run writes and fails after the repair', { ...FAILS_WRITING, durationMs: 8 * MINUTE }, quick],
+  [
+    'the repair fails, and its statement lands after the new run',
+    { ...APPENDS, durationMs: 2 * MINUTE },
+    landsLate(5 * MINUTE),
+  ],
+] as const)('rows of both a new run and a repair of the old one are reported when %s', ([, ofNewRun, ofRepair]) =>
+  scripted(oneTaskJob([FAILURES.transient, ofNewRun, ofRepair]), async (simulation, runId) => {
+    const { time, simulator } = simulation.system;
+    while (simulator.records.runs().length < 2) await time.advance(10 * SECOND);
+    await time.advance(30 * SECOND);
+    simulator.repair(runId);
+    expect(await checkInvariants(simulation)).toEqual([]);
+    expect(simulator.records.duplicates(TABLE, ['id'])).toBe(1);
+  }),
+);
+
+test('rows that a new run writes before it fails, once the run that it replaced has succeeded, are reported', () =>
+  scripted(oneTaskJob([FAILURES.transient, FAILURES.permanent, APPENDS, FAILS_WRITING]), async (simulation, runId) => {
+    const { time, simulator } = simulation.system;
+    await time.advance(10 * MINUTE);
+    simulator.repair(runId);
+    await time.advance(10 * MINUTE);
+    simulator.repair(simulator.records.runs().find(({ id }) => id !== runId)!.id);
+    expect(await checkInvariants(simulation)).toEqual([]);
+    expect(simulator.records.duplicates(TABLE, ['id'])).toBe(1);
+  }));
+
+test.for(['drops the declarations', 'calls the task idempotent'] as const)(
+  'rows that a task writes twice are reported although, before it first ran, the policy %s',
+  (change) =>
+    scripted(
+      { behaviours: { extract: [FAILURES.permanent, {}], load: [FAILS_WRITING, APPENDS] } },
+      async (simulation, runId) => {
+        const { time, simulator } = simulation.system;
+        await time.advance(5 * MINUTE);
+        changePolicy(simulation, simulation.plans[0]!, change, 'load');
+        for (let repairs = 0; repairs < 2; repairs++) {
+          simulator.repair(runId);
+          await time.advance(10 * MINUTE);
+        }
+        expect(await checkInvariants(simulation)).toEqual([]);
+        expect(kindsOf(simulation, runId).at(-1)).toBe('duplicates');
+      },
+    ),
+);

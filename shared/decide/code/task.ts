@@ -85,7 +85,10 @@ const keptByCode = (key: string, { kept }: JobPolicy) =>
 
 /** Whether a task that has run twice may have tables to check. It takes no read to say. */
 export const mayHaveTables = (key: string, policy: JobPolicy): boolean =>
-  Boolean(policy.declarationOf(key).writes?.length) || codeMatters(key, policy) || keptByCode(key, policy).length > 0;
+  Boolean(policy.declarationOf(key).writes?.length) ||
+  codeMatters(key, policy) ||
+  keptByCode(key, policy).length > 0 ||
+  Boolean(policy.droppedWritesOf?.(key).length);
 
 /** What stands in the way of running the task again, after what its attempts have done. */
 export function safetyOf(task: TaskProgress, facts: CodeFacts): RerunSafety {
@@ -104,6 +107,7 @@ export function safetyOf(task: TaskProgress, facts: CodeFacts): RerunSafety {
     ...safety.tables,
     ...(writes ?? []).filter((one) => byHistoryAlone || isKept(one)).map(asChecked(true)),
     ...kept.map(({ declaration }) => declaration).map(asChecked(false)),
+    ...((byHistoryAlone && policy.droppedWritesOf?.(task.key)) || []).map(asChecked(true)),
     // So that a hold shows what was written where the audit saw the task write.
     ...withdrawn.flatMap(({ missed }) => missed.map(({ table }) => ({ table }))).map(asChecked(false)),
   ];

@@ -21,6 +21,8 @@ export function mayHaveDropped({ task, declaration, declared }: DeclaredWriter, 
  * where one from the code is the one that the task would have written.
  */
 export function isNotCreated(history: unknown, writers: readonly DeclaredWriter[], facts: CodeFacts): boolean {
+  const wasWritten = ({ declaration: { table } }: DeclaredWriter) =>
+    facts.policy.kept?.tables.some(({ declaration, written }) => written && declaration.table === table);
   const isShownByCode = (writer: DeclaredWriter) =>
     !writer.declared &&
     writer.writes.length > 0 &&
@@ -28,8 +30,12 @@ export function isNotCreated(history: unknown, writers: readonly DeclaredWriter[
     !pathOf(writer.declaration.table)?.startsWith('file:') &&
     !mayHaveDropped(writer, facts) &&
     !readingOf(writer.task, facts)!.reached.some(({ kind }) => kind === 'unknown') &&
-    !facts.policy.kept?.tables.some(
-      ({ declaration, written }) => written && declaration.table === writer.declaration.table,
-    );
-  return history instanceof ReadFailed && NO_SUCH_TABLE.test(history.message) && writers.every(isShownByCode);
+    !wasWritten(writer);
+  // Taking it out of the policy is one way to correct a misspelt name.
+  const isTakenBack = (writer: DeclaredWriter) =>
+    writer.writes.length === 0 &&
+    facts.policy.droppedWritesOf?.(writer.task.key).some(({ table }) => table === writer.declaration.table) &&
+    !wasWritten(writer);
+  const isAbsent = (writer: DeclaredWriter) => isShownByCode(writer) || isTakenBack(writer);
+  return history instanceof ReadFailed && NO_SUCH_TABLE.test(history.message) && writers.every(isAbsent);
 }

@@ -6,10 +6,11 @@ import { auditsFor } from './audit.ts';
 /**
  * The tables that must stay checked for this run: all those of a task whose write was seen, those with a duplicate
  * check, and those whose history a rerun is judged by because of its code, which may be out of reach once it has ended.
+ * So do those of a task whose `writes` have left the policy.
  */
 export function watchedTables(facts: Facts, rerunKeys: readonly string[]): WatchedTable[] {
   const { progress, policy } = facts;
-  const kept = policy.kept?.tables ?? [];
+  const kept = policy.kept?.tables.filter(({ dropped }) => !dropped) ?? [];
   const audits = auditsFor(facts, rerunKeys);
   const wrote = new Set([
     ...kept.filter(({ written }) => written).map(({ task }) => task),
@@ -36,6 +37,13 @@ export function watchedTables(facts: Facts, rerunKeys: readonly string[]): Watch
       const one = { task: task.key, declaration, written: harmful.has(writer), ...(!declared && { byCode: true }) };
       if (one.written || ((!declared || wrote.has(task.key)) && !watched.has(nameOf(one))))
         watched.set(nameOf(one), one);
+    }
+  }
+
+  for (const { key } of progress.tasks) {
+    for (const declaration of policy.droppedWritesOf?.(key) ?? []) {
+      const one = { task: key, declaration, written: false, dropped: true };
+      if (!watched.has(nameOf(one))) watched.set(nameOf(one), one);
     }
   }
   return [...watched].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);

@@ -5,10 +5,10 @@ import type { Reason } from '../../model/reasons.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
 import type { Attempt } from '../../model/runs/run.ts';
 
-/** What has succeeded: a whole run, or some tasks of one that has failed. */
+/** What has succeeded: a whole run, some tasks of one that has failed, or a run that does the same work. */
 export interface Subject {
   /** How a finding begins. */
-  phrase: 'The run succeeded' | 'Some tasks have succeeded';
+  phrase: 'The run succeeded' | 'Some tasks have succeeded' | 'Another run has done this work';
   includes: (task: TaskProgress) => boolean;
 }
 

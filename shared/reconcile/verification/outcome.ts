@@ -1,12 +1,14 @@
 import { mayHaveTables } from '../../decide/code/task.ts';
 import { restoresIn } from '../../decide/rollback/restored-elsewhere.ts';
 import type { Reason } from '../../model/reasons.ts';
-import { attemptsThatRan } from '../../model/runs/progress.ts';
+import { attemptsThatRan, type TaskProgress } from '../../model/runs/progress.ts';
 import { mayRetryIterations } from '../../model/runs/retries.ts';
 import { watchesTables } from '../../policy/kept.ts';
+import { ReadFailed, Unavailable } from '../../util/errors.ts';
 import { recordRestores } from '../actions/rollback/rollback.ts';
 import { requeue, type DecidedContext, type Result } from '../context.ts';
 import { mayAwaitWarehouse } from '../gates/warehouse.ts';
+import { readDoneElsewhere } from './chain.ts';
 import type { Subject } from './check.ts';
 import { verify } from './verify.ts';
 
@@ -30,15 +32,24 @@ export async function verifyOutcome(context: DecidedContext): Promise<DecidedCon
 
 /** A run that has failed may never succeed, so what its finished tasks left behind is checked now. */
 async function verifyFinishedTasks(context: DecidedContext): Promise<DecidedContext> {
-  const { facts, decision } = context;
-  const finished = new Set(
-    facts.progress.tasks
-      .filter((task) => task.ending === 'succeeded' && mayHaveTables(task.key, facts.policy))
-      .filter((task) => attemptsThatRan(task).length > 1 || mayRetryIterations(task.definition))
-      .map(({ key }) => key),
+  const { facts, decision, outcome } = context;
+  if (facts.policy.mode === 'off' && !watchesTables(facts.policy)) return context;
+  const writers = facts.progress.tasks.filter(
+    (task) => mayHaveTables(task.key, facts.policy) && attemptsThatRan(task).length > 0,
   );
-  if (finished.size === 0 || (facts.policy.mode === 'off' && !watchesTables(facts.policy))) return context;
-  const subject: Subject = { phrase: 'Some tasks have succeeded', includes: ({ key }) => finished.has(key) };
+  // The new run that takes this one's place is checked when it ends.
+  const elsewhere =
+    writers.length > 0 && outcome !== 'restarted' ? await readDoneElsewhere(context) : new Set<string>();
+  if (elsewhere instanceof Unavailable && mayAwaitWarehouse(context)) return { ...context, evidencePending: true };
+  const isDoneElsewhere = ({ key }: TaskProgress) => !(elsewhere instanceof ReadFailed) && elsewhere.has(key);
+  const isDoneHere = (task: TaskProgress) =>
+    task.ending === 'succeeded' && (attemptsThatRan(task).length > 1 || mayRetryIterations(task.definition));
+  const finished = new Set(writers.filter((task) => isDoneHere(task) || isDoneElsewhere(task)).map(({ key }) => key));
+  if (finished.size === 0) return context;
+  const subject: Subject = {
+    phrase: writers.some(isDoneElsewhere) ? 'Another run has done this work' : 'Some tasks have succeeded',
+    includes: ({ key }) => finished.has(key),
+  };
   const check = (overdue: boolean) => verify({ ...context, facts: { ...facts, overdue } }, subject);
 
   let found = await check(false);

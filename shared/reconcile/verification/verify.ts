@@ -1,4 +1,3 @@
-import { restartChainOf } from '../../decide/budget.ts';
 import { checkSettled, putsOffHistory } from '../../decide/checks/settled.ts';
 import { unreadable } from '../../decide/checks/unreadable.ts';
 import { codeMatters, safetyOf, mayHaveTables } from '../../decide/code/task.ts';
@@ -7,15 +6,17 @@ import { restoredElsewhere } from '../../decide/rollback/restored-elsewhere.ts';
 import type { Audit } from '../../decide/writes/audit.ts';
 import { inFlightRiskOf, type UnsettledAttempt } from '../../decide/writes/in-flight.ts';
 import { readCode } from '../../evidence/code/evidence.ts';
-import { readWithReplacedRuns } from '../../evidence/earlier-attempts.ts';
+import { chainIdsOf, progressWith, readChain } from '../../evidence/earlier-attempts.ts';
 import { readInFlightWork, statementScopeOf } from '../../evidence/in-flight.ts';
 import { failedInCode, readRetriedLoops } from '../../evidence/iterations.ts';
 import { auditTables } from '../../evidence/tables.ts';
 import type { Rollback } from '../../model/claims.ts';
-import { condense, ROWS_MISSING, wait, type Reason } from '../../model/reasons.ts';
+import { condense, hold, ROWS_MISSING, wait, type Reason } from '../../model/reasons.ts';
 import { attemptsThatRan, type TaskProgress } from '../../model/runs/progress.ts';
+import { list } from '../../text/phrases.ts';
 import { ReadFailed } from '../../util/errors.ts';
 import type { DecidedContext } from '../context.ts';
+import { awaitChain } from './chain.ts';
 import type { Check, Subject, Success } from './check.ts';
 import { checkPutBack } from './put-back.ts';
 import { checkRowsLost } from './rows-lost.ts';
@@ -56,14 +57,13 @@ function failedIterations({ progress }: LoadedRun, loops: Success['loops']): Uns
 }
 
 /** After a success, checks what the tasks that ran again have left behind. */
-export async function verify(
-  { reader, warehouse, facts: given }: DecidedContext,
-  subject: Subject,
-): Promise<Verification> {
+export async function verify(context: DecidedContext, subject: Subject): Promise<Verification> {
+  const { reader, warehouse, facts: given } = context;
   const verifying = wait('verifying', `${subject.phrase}, and its tables are being checked.`);
   const unanswered = await findUnansweredRun(reader.jobs, given);
   if (unanswered?.pending && !given.overdue) return { kind: 'pending', reasons: [verifying] };
-  const hasOtherRuns = restartChainOf(given).repairs > 0 || unanswered !== undefined;
+  const chainIds = chainIdsOf(given, unanswered?.runIds);
+  const hasOtherRuns = chainIds.length > 0 || unanswered !== undefined;
   const candidates = given.progress.tasks.filter(
     (task) => subject.includes(task) && mayHaveTables(task.key, given.policy),
   );
@@ -84,14 +84,17 @@ export async function verify(
   const hasTables = (task: TaskProgress) => subject.includes(task) && safetyOf(task, loaded).tables.length > 0;
   const loops = new Map(retried.entries().filter(([key]) => hasTables(facts.progress.task(key)!)));
   const writers = ranAgain.filter(hasTables);
-  const inFlight = await readInFlightWork(reader, loaded, writers, undefined, failedIterations(loaded, loops));
+  const inFlight = await readInFlightWork(reader, loaded, writers, given.failures, failedIterations(loaded, loops));
   // An approval of the wait let the repair go ahead. It is no reason to check too soon what came of it.
   const settling = { ...loaded, inFlight, recorded: { ...loaded.recorded, approval: undefined } };
   if (putsOffHistory(settling)) return { kind: 'pending', reasons: [verifying, ...checkSettled(settling)] };
 
-  const read =
-    writers.length > 0 ? await readWithReplacedRuns(reader.jobs, loaded, unanswered?.runIds) : loaded.progress;
-  const progress = read instanceof ReadFailed ? loaded.progress : read;
+  const read = await readChain(reader.jobs, writers.length > 0 ? chainIds : []);
+  const others = read instanceof ReadFailed ? [] : read;
+  const unsettled = [...checkSettled(settling), ...(await awaitChain(context, settling, others))];
+  if (unsettled.length > 0 && !loaded.overdue) return { kind: 'pending', reasons: [verifying, ...unsettled] };
+
+  const progress = progressWith(loaded, others);
   // Where only one attempt ran code, nothing can have been done twice, and no SQL is needed to say so.
   const repeated = progress.tasks.filter(
     (task) => hasTables(task) && (attemptsThatRan(task).length > 1 || loops.has(task.key)),
@@ -102,11 +105,10 @@ export async function verify(
   if (restores.length > 0) return { kind: 'pending', reasons: [verifying], restores };
   const success = { ...facts, ...tables, subject, ranAgain, loops };
   const found = (await Promise.all(CHECKS.map(async (check) => check(success, scoped)))).flat();
-  found.push(...checkSettled(settling));
-  if (unanswered) {
-    const written = writers.flatMap((task) => safetyOf(task, loaded).tables.map((one) => one.declaration.table));
-    found.push(tellOfUnansweredRun(unanswered, written));
-  }
+  const written = writers.flatMap((task) => safetyOf(task, loaded).tables.map((one) => one.declaration.table));
+  const mayYetWrite = `${subject.phrase}, but work that has not stopped may yet write to ${list(written)} again.`;
+  if (unsettled.length > 0) found.push(...unsettled, hold('unverified', mayYetWrite));
+  if (unanswered) found.push(tellOfUnansweredRun(unanswered, written));
   if (read instanceof ReadFailed)
     found.push(unreadable('unverified', `${subject.phrase}, but one that it replaces cannot be read`, read));
 

@@ -38,7 +38,11 @@ export function* finalTables(simulation: Simulation): Generator<string> {
         const actual = system.simulator.records.rows(table).filter(({ day }) => day === (expected[0]?.day ?? work.day));
         if (isDeepStrictEqual(idsOf(actual), idsOf(expected))) coverage.count('table', 'right');
         else if (wasTold(simulation, work, table)) coverage.count('table', 'wrong and reported');
-        else if (!isNamed(simulation, work, key) || wasWithdrawn(simulation, work, key))
+        else if (
+          !isNamed(simulation, work, key) ||
+          wasWithdrawn(simulation, work, key) ||
+          wasTurnedOff(simulation, work)
+        )
           coverage.count('assumed', 'undeclared table');
         else
           yield `${table} has ${actual.length} rows of ${work.day} for ${expected.length} after run ${work.runs.at(-1)!.id}, and nobody was told.`;
@@ -55,6 +59,19 @@ const isNamed = (simulation: Simulation, work: Work, key: string) =>
 function wasWithdrawn({ witness }: Simulation, { plan: { changed }, runs }: Work, key: string): boolean {
   if (!changed || changed.entry?.tasks?.[key]?.writes) return false;
   return !witness.reports.some(({ runId, at }) => at <= changed.at && runs.some(({ id }) => id === runId));
+}
+
+/**
+ * Whether the owner took the whole job out of the policy while the work had no table under watch. Such a job is off,
+ * and tuckpoint promises to leave its runs alone, so it does not see what people's repairs of them write.
+ */
+function wasTurnedOff({ witness }: Simulation, { plan: { changed, tasks }, runs }: Work): boolean {
+  if (changed?.what !== 'drops the job' || Object.values(tasks).some(({ unique }) => unique.length > 0)) return false;
+  return !witness.reports.some(
+    ({ runId, outcome }) =>
+      runs.some(({ id }) => id === runId) &&
+      outcome.reasons.some(({ code }) => code === 'partial-write' || code === 'possible-write'),
+  );
 }
 
 function wasTold({ witness }: Simulation, { runs }: Work, table: string): boolean {
