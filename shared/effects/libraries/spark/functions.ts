@@ -56,6 +56,13 @@ function byName(call: Call): Column {
   return opaque([called, ...values.slice(1).map((value) => columnOf(py, value))]);
 }
 
+const H3 = `{boundary,center}as{geojson,wkb,wkt}, {longlat,point}ash3{,string}, {,try_}{cover,polyfill}ash3{,string},
+  {,try_}{tessellateaswkb,distance,validate}, compact, uncompact, h3tostring, stringtoh3, hexring, kring, kringdistances,
+  ischildof, ispentagon, isvalid, maxchild, minchild, resolution, tochildren, toparent`;
+
+/** A model's answer need not be the same twice. */
+const askModel = (call: Call) => opaque(argumentsOf('ai_query', call), RANDOM);
+
 const models: Library = {
   ...Object.fromEntries(DETERMINISTIC.map((name) => [name, deterministic(name)])),
   '{col,column}': ({ py, values }) => columnOf(py, values[0] ?? null),
@@ -70,6 +77,14 @@ const models: Library = {
   '{rand,randn,random,randstr,uniform,shuffle,uuid,monotonically_increasing_id,spark_partition_id}': (call) =>
     opaque(argumentsOf('rand', call), RANDOM),
   '{call_function,call_udf}': byName,
+  'st_*': deterministic(''),
+  [`h3_{${H3}}`]: deterministic(''),
+  'ai_*': askModel,
+  ai_parse_document(call) {
+    // Its options can name a folder for images.
+    if (call.values.length > 1) call.py.recorder.outside('may save the pages of documents as images');
+    return askModel(call);
+  },
   '{java_method,reflect,try_reflect}'({ py }) {
     py.recorder.unknown('calls a Java method');
     return opaque([], RANDOM);
@@ -87,5 +102,7 @@ export const SQL_FUNCTIONS: Library = {
   ...Object.fromEntries(Object.entries(models).map(([name, model]) => [`${FUNCTIONS}.${name}`, model])),
   [`{pyspark.sql.connect.functions,${FUNCTIONS}.builtin,${FUNCTIONS}.partitioning}`]: FUNCTIONS,
   'pyspark.sql.{avro,protobuf}.functions.{from_avro,to_avro,from_protobuf,to_protobuf}': deterministic('from_avro'),
-  'pyspark.{databricks.sql,ml}.functions.*': deterministic(''),
+  'pyspark.ml.functions.{vector_to_array,array_to_vector}': deterministic(''),
+  // Databricks' own module has Spark's functions, and these besides.
+  'pyspark.databricks.sql.functions': FUNCTIONS,
 };
