@@ -18,6 +18,10 @@ export const causeOfReason = ({ code, rule, message }: Reason): string =>
 export const bindingReasons = ({ reasons }: Pick<Outcome, 'reasons'>) =>
   reasons.filter(({ effect }) => effect === 'hold');
 
+/** What an approval of many holds has to answer: each binding reason, and under the same key what its code shows. */
+export const reasonsToApprove = (hold: Pick<Outcome, 'reasons'>): Reason[] =>
+  bindingReasons(hold).flatMap((reason) => (reason.shows ? [reason, { ...reason, ...reason.shows }] : [reason]));
+
 const ERRORS = new Set<ReasonCode>(['permanent-failure', 'repeated-failure', 'input-missing']);
 
 /** These doubt only that a rerun would succeed, or ask for a person's word. */
@@ -68,7 +72,7 @@ export type HoldCause = z.infer<typeof holdCauseSchema>;
 
 /** The error, if that holds the run, since it is what a person fixes. Otherwise the reason that settled the verdict. */
 export function causeOf(hold: Pick<Outcome, 'reasons'>): HoldCause {
-  const binding = bindingReasons(hold);
+  const binding = reasonsToApprove(hold);
   // One that may lapse is not waived. It is checked again at the run's turn.
   const reasons = binding.filter(({ mayLapse }) => !mayLapse);
   const main = reasons.find(({ code }) => ERRORS.has(code)) ?? reasons[0] ?? binding[0];

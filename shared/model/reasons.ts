@@ -61,6 +61,8 @@ export const reasonSchema = z.object({
   rule: z.string().optional(),
   /** Of a `newer-run`: those runs failed too, so it lapses if they are still to be rerun at this one's turn. */
   mayLapse: z.boolean().optional(),
+  /** Of a reason that quotes code: the worst that the code plainly does, which an approval of many has to answer too. */
+  shows: z.object({ code: reasonCodeSchema, message: z.string() }).optional(),
   /** Only a `partial-write` can offer one. */
   rollback: rollbackOfferSchema.optional(),
   /** The line that decided it, as plain text with secrets masked. */
@@ -124,7 +126,11 @@ function fold(groups: readonly Reason[][], room: number): Reason[] {
     if (rest.length < 2 || (room > 1 && group.every(({ rollback }) => rollback))) return group;
     const { effect, code, rule } = rest[0]!;
     const keys = rest.map(({ key }) => key);
-    const folded = reason(effect)(code, `And ${rest.length} more of the same kind.`, keys);
+    const shows = rest.find((one) => one.shows)?.shows;
+    const folded = {
+      ...reason(effect)(code, `And ${rest.length} more of the same kind.`, keys),
+      ...(shows && { shows }),
+    };
     return [...group.slice(0, room), rule && rest.every((one) => one.rule === rule) ? { ...folded, rule } : folded];
   });
 }

@@ -5,6 +5,7 @@ import { causeOf, groupByCause } from '../../shared/model/hold-cause.ts';
 import { condense, hold } from '../../shared/model/reasons.ts';
 import { HOUR } from '../../shared/util/clock.ts';
 import { Unavailable } from '../../shared/util/errors.ts';
+import { notebook } from '../../simulator/index.ts';
 import { dayOf, FIXED, LOAD, startBacklog } from '../support/backlog.ts';
 import { ORDERS } from '../support/fixtures/tables.ts';
 
@@ -96,6 +97,38 @@ test('no way of selecting holds approves one with a partial write, and the rest 
   await world.advance(HOUR);
   expect(world.days()).toEqual([dayOf(3), dayOf(0), dayOf(1), dayOf(2)]);
   expect(await world.standings([wrote])).toEqual(['held permanent-failure partial-write']);
+});
+
+describe('an approval of unknown code for many holds', () => {
+  const UNKNOWN = 'import acme\nacme.check()';
+  const POSTS = 'import requests\nrequests.post("https://partner.example.com/invoices")';
+
+  test.each([
+    ['nothing more', 'pass', [], [2, 2]],
+    ['a POST', POSTS, ['outside-effect'], [1, 2]],
+    [
+      'an append to any table',
+      'spark.range(1).write.mode("append").saveAsTable(acme.table())',
+      ['possible-write'],
+      [1, 1],
+    ],
+  ])('where the code shows %s', async (_, cell, further, rows) => {
+    const code = { [LOAD]: notebook(`${UNKNOWN}\n${cell}`) };
+    const world = await startDenied({ code });
+    await world.failAfterWriting(dayOf(0));
+    world.grant();
+    const causes = ['permission', 'not-declared'];
+    const { stillHeld } = await world.preview({ answer: 'approve', causes });
+    expect(stillHeld.flatMap((one) => one.further)).toEqual(further);
+    expect((await world.preview({ answer: 'reject', causes })).toAnswer).toHaveLength(1);
+    const counts = [];
+    for (const named of [causes, [...causes, ...further]]) {
+      await world.answer({ answer: 'approve', causes: named });
+      await world.advance(HOUR);
+      counts.push(world.days().length);
+    }
+    expect(counts).toEqual(rows);
+  });
 });
 
 test('a hold that changed or came after the preview is left, and what is found at its turn holds a run again', async () => {

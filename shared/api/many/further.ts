@@ -4,6 +4,7 @@ import {
   causeOfReason,
   isHarmlessToWaive,
   needsOwnApproval,
+  reasonsToApprove,
   riskOfWaiving,
 } from '../../model/hold-cause.ts';
 import type { Outcome } from '../../model/outcome.ts';
@@ -20,14 +21,17 @@ export const isNamed = (reason: Reason, causes: readonly string[]): boolean =>
 
 export const firstLine = ({ message }: Reason): string => oneLine(headline(message), 300);
 
+const reasonsToAnswer = ({ answer }: Answer, hold: Outcome): Reason[] =>
+  answer === 'approve' ? reasonsToApprove(hold) : bindingReasons(hold);
+
 /** The reasons that an answer to many holds is for. One with a risk has to be named, and some cannot be approved so. */
-export function answeredReasons({ answer, causes }: Answer, hold: Outcome): Reason[] {
-  const own = causeOf(hold).cause;
-  const meant = bindingReasons(hold).filter((reason) =>
-    causes ? isNamed(reason, causes) : causeOfReason(reason) === own,
-  );
-  if (answer === 'reject') return meant;
-  return meant.filter((reason) => (causes ? !needsOwnApproval(reason) : isHarmlessToWaive(reason)));
+export const answeredReasons = (given: Answer, hold: Outcome): Reason[] =>
+  reasonsToAnswer(given, hold).filter((reason) => isAnswered(given, hold, reason));
+
+function isAnswered({ answer, causes }: Answer, hold: Outcome, reason: Reason): boolean {
+  const isMeant = causes ? isNamed(reason, causes) : causeOfReason(reason) === causeOf(hold).cause;
+  if (!isMeant || answer === 'reject') return isMeant;
+  return causes ? !needsOwnApproval(reason) : isHarmlessToWaive(reason);
 }
 
 /** Why an answer to many holds leaves this one held, if it does. The preview and the answer both ask. */
@@ -37,7 +41,7 @@ export function furtherReasons(
   hold: Outcome,
 ): { further: string[]; why: string } | undefined {
   const answered = answeredReasons(given, hold);
-  const left = bindingReasons(hold).filter((reason) => !answered.includes(reason) && !reason.mayLapse);
+  const left = reasonsToAnswer(given, hold).filter((reason) => !isAnswered(given, hold, reason) && !reason.mayLapse);
   const worst = left.find(needsOwnApproval) ?? left.find(riskOfWaiving) ?? left[0];
   if (worst) {
     const isAlone = given.answer === 'approve' && needsOwnApproval(worst);

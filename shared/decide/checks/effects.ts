@@ -5,9 +5,10 @@ import { describeWithdrawal, WITHDRAWAL_ADVICE } from '../../text/withdrawal-wor
 import { utcDateOf } from '../../util/clock.ts';
 import { ReadFailed, Unavailable } from '../../util/errors.ts';
 import { confirmedOf } from '../code/declaration.ts';
-import { describeEffect } from '../code/describe.ts';
+import { describeEffect, quoteEffect } from '../code/describe.ts';
 import { explainObstacles } from '../code/explain.ts';
 import { keyOfEffect, nameApproval } from '../code/remembered.ts';
+import type { Obstacle } from '../code/rerun-safety.ts';
 import { approvalsOf, groundsFor, safetyOf, readingOf, withdrawnOf, type Grounds } from '../code/task.ts';
 import type { Facts } from '../facts.ts';
 import { unreadable } from './unreadable.ts';
@@ -75,7 +76,18 @@ function holdUndeclared(facts: Facts, tasks: readonly TaskProgress[], evidence: 
     .slice(0, MAX_EXPLAINED)
     .flatMap(({ task, obstacles }) => explainObstacles(task, obstacles, facts));
   const reason = hold('not-declared', outline(sentences.filter(Boolean).join(' '), lines, MAX_LINES), evidence);
-  return located(reason, shown[0]?.obstacles[0]!.effect.at);
+  return withShown(located(reason, shown[0]?.obstacles[0]!.effect.at), shown);
+}
+
+/** Whoever accepts unknown code for many runs has not accepted a POST or an append that one of them plainly makes. */
+function withShown(reason: Reason, tasks: readonly { key: string; obstacles: readonly Obstacle[] }[]): Reason {
+  const effects = tasks.flatMap(({ key, obstacles }) => obstacles.map(({ effect }) => ({ key, effect })));
+  const write = effects.find(({ effect }) => effect.kind === 'unknown' && effect.operation);
+  const worst = write ?? effects.find(({ effect }) => effect.kind === 'outside');
+  const code = write ? 'possible-write' : 'outside-effect';
+  if (!worst || code === reason.code) return reason;
+  const { message } = hold(code, quoteEffect(worst.key, worst.effect));
+  return { ...reason, shows: { code, message } };
 }
 
 function holdAgainstDeclaration(facts: Facts, task: TaskProgress): Reason {
@@ -86,10 +98,12 @@ function holdAgainstDeclaration(facts: Facts, task: TaskProgress): Reason {
     : 'It declares tables';
   const heading = `${key} may have had an effect that no history shows. ${declared}, which does not cover that:`;
   const evidence = [key, obstacles.map(({ effect: { at, does } }) => [at.file, at.text, does])];
-  return located(
-    hold('outside-effect', outline(heading, explainObstacles(task, obstacles, facts), MAX_LINES), evidence),
-    obstacles[0]!.effect.at,
+  const reason = hold(
+    'outside-effect',
+    outline(heading, explainObstacles(task, obstacles, facts), MAX_LINES),
+    evidence,
   );
+  return withShown(located(reason, obstacles[0]!.effect.at), [{ key, obstacles }]);
 }
 
 const GROUNDS = {
