@@ -8,14 +8,15 @@ import { maskSecrets } from '../text/secrets.ts';
 import { putEvents, type EventBus } from './adapters/eventbridge.ts';
 import { opensAlert } from './alerts/alert.ts';
 import { hasAlert, refreshAlert, refreshAlerts } from './alerts/refresh.ts';
+import { closeSummaries, sendSummary } from './alerts/summaries.ts';
 import { compose, messageIdOf, overflowMessage, type Sender } from './compose.ts';
 import { DEFAULT_CHANNEL, nameOf, NotDelivered, type Destination } from './destination.ts';
-import { fold, foldIfRepeated, periodOf, readFolded, readFoldedHolds, takePlace, type Remind } from './flood.ts';
+import { fold, foldIfRepeated, periodOf, readFolded, readSummaries, takePlace, type Remind } from './flood.ts';
 import type { Message } from './message.ts';
 import { tellPager } from './paging/tell.ts';
 import type { Overflow, Queued } from './queued.ts';
 import { once, UnderWay } from './receipts.ts';
-import { foldedHoldOf, summariesOf } from './same-cause.ts';
+import { foldedHoldOf } from './same-cause.ts';
 import { awaitTurn } from './spacing.ts';
 
 export interface DeliveryServices extends Sender, Pick<Services, 'clock' | 'log' | 'ledger' | 'policy'> {
@@ -39,6 +40,7 @@ export async function deliver(services: DeliveryServices, queued: Queued): Promi
 
   // First, so that the end of one hold is shown before the next.
   await attempt('alerts', refreshAlerts(services, queued, attempt));
+  await attempt('summaries', closeSummaries(services, queued));
   if (queued.type === 'overflow') await attempt(queued.destination, sumUp(services, queued));
   else if (queued.type !== 'refresh') {
     const messages = route(services, queued).map((to) =>
@@ -85,14 +87,13 @@ async function sumUp(services: DeliveryServices, overflow: Overflow): Promise<vo
   const destination =
     destinations.find((one) => nameOf(one) === overflow.destination) ??
     destinations.find(({ channel }) => channel === DEFAULT_CHANNEL)!;
-  const [holds, others] = await Promise.all([
-    readFoldedHolds(ledger.table, overflow),
-    readFolded(ledger.table, overflow),
-  ]);
-  const sendOnce = (id: string, message: Message) =>
-    once(services, id, overflow.destination, () => send(services, destination, message));
-  for (const [name, message] of summariesOf(services, holds)) await sendOnce(`cause-${overflow.from}-${name}`, message);
-  if (others.length > 0) await sendOnce(`overflow-${overflow.from}`, overflowMessage(services, overflow.from, others));
+  for (const [name, holds] of await readSummaries(ledger.table, overflow))
+    await sendSummary(services, destination, { name, receiver: overflow.destination, holds });
+  const others = overflow.early ? [] : await readFolded(ledger.table, overflow);
+  if (others.length === 0) return;
+  await once(services, `overflow-${overflow.from}`, overflow.destination, () =>
+    send(services, destination, overflowMessage(services, overflow.from, others)),
+  );
 }
 
 async function send(services: DeliveryServices, destination: Destination, message: Message): Promise<void> {

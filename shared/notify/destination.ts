@@ -25,6 +25,8 @@ export interface Destination {
    * overlap, and one that fails or dies is repeated.
    */
   show?: (alert: Alert) => Promise<void>;
+  /** With this, a summary of holds goes to `post`, and what that returns goes to `close` once none of them is open. */
+  summaries?: { post(message: Message): Promise<string>; close(ref: string, message: Message): Promise<void> };
   /** With this, what needs a person pages and nothing else is sent. paging/ keeps its alerts, so it needs no `show`. */
   pager?: Pager;
 }

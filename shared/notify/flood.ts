@@ -11,18 +11,24 @@ import type { Overflow, Refresh } from './queued.ts';
 //                                   folded#<notice digest>
 //                                   cause#<digest>
 //                                   held#<notice digest>
-//                                   reminder
+//                                   early#<cause digest>
+//                                   reminder[#<cause digest>]
 
 const foldedSchema = z.object({ heading: z.string() });
-const heldSchema = z.object({ held: groupedHoldSchema.extend({ workspace: z.string() }) });
+export const foldedHoldSchema = groupedHoldSchema.extend({ workspace: z.string(), alertId: z.string().optional() });
+const heldSchema = z.object({ held: foldedHoldSchema });
 export type FoldedHold = z.infer<typeof heldSchema>['held'];
 const PLACES = 'notices';
 /** All that these items hold. */
 export const FLOOD_ATTRIBUTES = [PLACES, ...Object.keys({ ...foldedSchema.shape, ...heldSchema.shape })];
 
-const PERIOD_MS = 10 * MINUTE;
+export const PERIOD_MS = 10 * MINUTE;
 export const MESSAGES_A_PERIOD = 10;
 const MESSAGES_A_CAUSE = 3;
+/** No summary's button or command can approve such a hold, so only a few places are kept from them. */
+const MESSAGES_TO_APPROVE_ALONE = MESSAGES_A_PERIOD - MESSAGES_A_CAUSE;
+/** Long enough for most of a burst to arrive, and short enough that whoever the first holds woke learns its size. */
+const EARLY_SECONDS = 60;
 
 type Period = Pick<Overflow, 'destination' | 'from'>;
 
@@ -63,22 +69,47 @@ export async function foldIfRepeated(
 ): Promise<boolean> {
   const pk = partition(period);
   const sk = `cause#${digest(held.workspace, held.cause, held.further.toSorted())}`;
-  if (await table.addToSet({ pk, sk }, PLACES, digest(id), MESSAGES_A_CAUSE)) return false;
+  const most = held.needsOwnApproval ? MESSAGES_TO_APPROVE_ALONE : MESSAGES_A_CAUSE;
+  if (await table.addToSet({ pk, sk }, PLACES, digest(id), most)) return false;
   await table.put({ pk, sk: `held#${digest(id)}` }, { held });
   await remindOnce(table, period, now, remind);
+  await remindOnce(table, period, now, remind, causeKeyOf(held));
   return true;
 }
 
-async function remindOnce(table: Table, period: Period, now: number, remind: Remind): Promise<void> {
-  const pk = partition(period);
-  if (await table.get({ pk, sk: 'reminder' }, z.object({}))) return;
+const causeKeyOf = ({ workspace, cause }: FoldedHold) => digest(workspace, cause);
+
+async function remindOnce(table: Table, period: Period, now: number, remind: Remind, early?: string): Promise<void> {
+  const key = { pk: partition(period), sk: early ? `reminder#${early}` : 'reminder' };
+  if (await table.get(key, z.object({}))) return;
+  const seconds = early ? EARLY_SECONDS : Math.ceil((period.from + PERIOD_MS - now) / SECOND) + DELIVERY_SECONDS;
   // Queued before it is marked, so a crash repeats it. The summary's receipt drops the repeat.
-  await remind({ type: 'overflow', ...period }, Math.ceil((period.from + PERIOD_MS - now) / SECOND) + DELIVERY_SECONDS);
-  await table.put({ pk, sk: 'reminder' }, {});
+  await remind({ type: 'overflow', ...period, early }, seconds);
+  await table.put(key, {});
 }
 
 export const readFolded = async (table: Table, period: Period): Promise<string[]> =>
   (await table.list(partition(period), 'folded#', foldedSchema)).map(({ heading }) => heading);
 
-export const readFoldedHolds = async (table: Table, period: Period): Promise<FoldedHold[]> =>
-  (await table.list(partition(period), 'held#', heldSchema)).map(({ held }) => held);
+const earlySchema = z.object({ [PLACES]: z.set(z.string()) });
+
+/**
+ * The holds of each summary that is due, under a name that is the same at every try. The first try fixes which holds a
+ * cause's early summary has, so that the one at the period's end has exactly the rest.
+ */
+export async function readSummaries(table: Table, due: Overflow): Promise<[name: string, holds: FoldedHold[]][]> {
+  const pk = partition(due);
+  const all = (await table.list(pk, 'held#', heldSchema)).map(({ held }) => held);
+  const idOf = ({ runId, at }: FoldedHold) => `${runId}@${at}`;
+  const summaries: [string, FoldedHold[]][] = [];
+  for (const [cause, holds] of Map.groupBy(all, causeKeyOf)) {
+    if (due.early && due.early !== cause) continue;
+    const key = { pk, sk: `early#${cause}` };
+    await table.put(key, { [PLACES]: new Set(holds.map(idOf)) }, { text: `attribute_not_exists(#${PLACES})` });
+    const fixed = (await table.get(key, earlySchema))![PLACES];
+    const { early = [], rest } = Object.groupBy(holds, (hold) => (fixed.has(idOf(hold)) ? 'early' : 'rest'));
+    summaries.push([`cause-${due.from}-${cause}`, early]);
+    if (rest && !due.early) summaries.push([`cause-${due.from}-${cause}-rest`, rest]);
+  }
+  return summaries;
+}

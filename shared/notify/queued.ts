@@ -7,7 +7,13 @@ import { validate } from '../util/validation.ts';
 const QUEUE_FORMAT = 1;
 
 /** A reminder to sum up what one destination was spared in one period of a flood. */
-const overflowSchema = z.object({ type: z.literal('overflow'), destination: z.string(), from: z.number() });
+const overflowSchema = z.object({
+  type: z.literal('overflow'),
+  destination: z.string(),
+  from: z.number(),
+  /** Names the one cause whose first holds are summed up early, while the period goes on. */
+  early: z.string().optional(),
+});
 export type Overflow = z.infer<typeof overflowSchema>;
 
 /** An alarm that has fired or cleared, for one destination. It is queued only after a first try has failed. */

@@ -1,6 +1,7 @@
 import { awaitsPerson } from '../model/advice.ts';
 import { causeOf, groupByCause, type HoldGroup } from '../model/hold-cause.ts';
 import type { Notice } from '../model/notice.ts';
+import { alertIdOf } from '../model/outcome.ts';
 import { count, moment } from '../text/phrases.ts';
 import { oneLine } from '../text/plain.ts';
 import { quoted } from '../text/shell.ts';
@@ -18,18 +19,22 @@ export function foldedHoldOf(notice: Notice): FoldedHold | undefined {
   const why = causeOf(outcome);
   const ofJob = job && { jobId: job.id, jobName: oneLine(job.name, 200) };
   const { at, expiresAt } = outcome;
-  return { workspace, runId, ...ofJob, at, expiresAt, ...why, error: oneLine(why.error, 1000) };
+  return {
+    workspace,
+    runId,
+    ...ofJob,
+    at,
+    expiresAt,
+    alertId: alertIdOf(outcome),
+    ...why,
+    error: oneLine(why.error, 1000),
+  };
 }
 
-/** Each with a name that is the same at every try. A run that was held twice counts as it last was. */
-export function summariesOf(sender: Sender, holds: readonly FoldedHold[]): [name: string, message: Message][] {
-  const oldestFirst = holds.toSorted((a, b) => a.at - b.at);
-  return [...Map.groupBy(oldestFirst, ({ workspace }) => workspace)].flatMap(([workspace, all]) =>
-    groupByCause([...new Map(all.map((hold) => [hold.runId, hold])).values()]).map((group): [string, Message] => [
-      `${workspace}-${group.cause}`,
-      summaryMessage(sender, workspace, group),
-    ]),
-  );
+/** Of holds that share a workspace and a cause. A run that was held twice counts as it last was. */
+export function causeSummary(sender: Sender, holds: readonly FoldedHold[]): Message {
+  const latest = new Map(holds.toSorted((a, b) => a.at - b.at).map((hold) => [hold.runId, hold]));
+  return summaryMessage(sender, holds[0]!.workspace, groupByCause([...latest.values()])[0]!);
 }
 
 function summaryMessage(sender: Sender, workspace: string, group: HoldGroup): Message {
@@ -37,7 +42,7 @@ function summaryMessage(sender: Sender, workspace: string, group: HoldGroup): Me
   const cause = inertLine(group.cause, 100);
   const answer = (verb: string) => command(sender, verb, workspace, ...causeFlags(causes).map(quoted));
   const facts = [
-    `Since: ${moment(since)}, in workspace ${workspace}, besides those that had their own message`,
+    `Since: ${moment(since)}, in workspace ${workspace}, besides those in other messages`,
     `Jobs: ${describeJobs(jobs, (name) => inertLine(name, 100))}`,
     `For example: ${inertLine(example, 1000)}`,
     ...(further.length > 0 ? [`Further reasons: ${inertLine(describeFurther(further), 1000)}`] : []),

@@ -127,15 +127,28 @@ test('after three holds of one cause, one message sums up the rest, and one with
   expect(messages.map(({ Subject }) => Subject.split(' ').at(-1))).toEqual(
     [...holds.slice(0, 3), wrote].map((one) => one.runId),
   );
-  expect([events.length, reminders.length]).toEqual([40, 1]);
+  expect([events.length, reminders.map(({ seconds }) => seconds)]).toEqual([40, [720, 60]]);
 
-  clock.time += 720 * SECOND;
-  for (const _ of [1, 2]) await receive([reminders[0].overflow]);
+  const [last, early] = reminders.map(({ overflow }) => overflow);
+  clock.time += 60 * SECOND;
+  await receive([early]);
+  for (const one of [notice('held', {}, [denied]), early]) await receive([one]);
   expect(messages.slice(4)).toMatchObject([{ Subject: "[tuckpoint] Held: 36 more runs for ops' grant" }]);
   expect(messages[4].Message).toMatch(
     /Jobs: \w+ \(18\) and \w+ \(18\)\nFor example: load failed: < !channel> No SELECT/,
   );
   expect(messages[4].Message).toContain(`tuckpoint approve --stack Tuckpoint --cause 'ops'\\'' grant'\n`);
+
+  clock.time += 660 * SECOND;
+  for (const _ of [1, 2]) await receive([last]);
+  expect(messages.slice(5)).toMatchObject([{ Subject: "[tuckpoint] Held: 1 more run for ops' grant" }]);
+});
+
+test('more holds have their own message where no summary could approve them', async () => {
+  const { receive, messages, reminders } = post();
+  for (let n = 0; n < 9; n += 1) await receive([notice('held', {}, [{ code: 'partial-write', message: 'It wrote.' }])]);
+  await receive([reminders[0].overflow]);
+  expect(messages.slice(7)).toMatchObject([{ Subject: '[tuckpoint] Held: 2 more runs for partial-write' }]);
 });
 
 describe('events', () => {

@@ -53,6 +53,14 @@ describe('PagerDuty', () => {
     expect(pager.alerts.map(({ resolved }) => resolved)).toEqual([true, undefined]);
   });
 
+  test('a burst of one cause pages once whatever the clock says, and again ten minutes after it began', async () => {
+    const { receive, pager } = await pagerOnly();
+    const denied = because('permanent-failure', { rule: 'quota' });
+    for (const minute of [9, 11, 8, 18, 19, 21])
+      await receive([await held(denied, { at: clock.time + minute * MINUTE })]);
+    expect(pager.alerts.map(({ log }) => log.length)).toEqual([4, 2]);
+  });
+
   test('past the flood limit the rest share an alert, no resolve is lost, and low hides no high', async () => {
     const { receive, pager } = await pagerOnly();
     const holds = await times(13, (n) => held(because('permanent-failure', { rule: `rule-${n}` }), SCRATCH));

@@ -59,3 +59,37 @@ test('a summary asks with a count, and answers only the runs that it counted, of
   expect(await click(summary, 'Approve all…', LISTED)).toContain('No run of this channel is held for permission');
   expect([world.simulator.records.repairs.length, slack.refused]).toEqual([4, []]);
 });
+
+/** Holds of one cause, whose messages are posted but for the summary. */
+async function burst(runs) {
+  const app = slackApp();
+  const world = await startManagedWorld(app.options);
+  const connected = await app.connect(world);
+  const runIds = Array.from({ length: runs }, () => world.start([DENIED, {}]));
+  for (const runId of runIds) await world.outcome(runId);
+  await connected.deliver();
+  const folded = runIds.filter((runId) => !connected.slack.messages.some(({ text }) => text.includes(runId)));
+  async function sumUp() {
+    await world.advance(MINUTE);
+    await connected.deliver((all) => [...all, connected.notify.reminders.at(-1).overflow]);
+    return connected.slack.messages.at(-1);
+  }
+  return { ...connected, world, folded: folded.map((runId) => world.ref(runId)), sumUp };
+}
+
+test('a summary counts only open holds, and loses its buttons with the last, wherever that was answered', async () => {
+  const { world, folded, sumUp, deliver, slack } = await burst(6);
+  await world.operations.reject(folded[0], {});
+  const summary = await sumUp();
+  await world.operations.reject(folded[1], {});
+  await deliver();
+  expect([summary.text, labelsOf(summary).length]).toEqual(['Held: 2 more runs for permission', 2]);
+
+  await world.operations.approve(folded[2], {});
+  await deliver();
+  expect([summary.text, labelsOf(summary)]).toEqual(['Holds ended: 2 more runs for permission', []]);
+  expect(textOf(summary)).toMatch(/For example: load failed/);
+  await world.outcome(folded[2].runId);
+  await deliver();
+  expect([summary.earlier.length, slack.refused]).toEqual([1, []]);
+});

@@ -22,7 +22,7 @@ export const storedAlertSchema = z.object({
 });
 export type StoredAlert = z.infer<typeof storedAlertSchema>;
 
-const partition = ({ workspace, runId, cause }: Subject) => `alert#${digest(workspace, runId ?? { cause })}`;
+export const partition = ({ workspace, runId, cause }: Subject) => `alert#${digest(workspace, runId ?? { cause })}`;
 
 export const alertKey = (subject: Subject, { destination, id }: Pick<StoredAlert, 'destination' | 'id'>) => ({
   pk: partition(subject),

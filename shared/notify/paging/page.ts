@@ -8,7 +8,7 @@ import { digest } from '../../util/digest.ts';
 import type { Alert } from '../alerts/alert.ts';
 import { compose, type Sender } from '../compose.ts';
 import { nameOf, type Destination } from '../destination.ts';
-import { MESSAGES_A_PERIOD, periodOf, takePlace } from '../flood.ts';
+import { MESSAGES_A_PERIOD, PERIOD_MS, periodOf, takePlace } from '../flood.ts';
 import type { Message } from '../message.ts';
 import { join, leave } from './group.ts';
 import type { Page, Urgency } from './pager.ts';
@@ -74,6 +74,25 @@ function pageOf({ workspace }: PagedNotice, message: Message, { urgency, overflo
   return { urgency, source: workspace, message: { ...message, title, actions } };
 }
 
+// pk               sk
+// alert#<digest>   burst
+
+/**
+ * Names the holds of one cause that come within a period's length of the first. No longer than that, since yesterday's
+ * acknowledged alert must not swallow today's page.
+ */
+async function burstOf(services: PagingServices, to: Destination, notice: OutcomeNotice): Promise<unknown> {
+  const { table } = services.ledger;
+  const { workspace, outcome, at } = notice;
+  const { cause } = causeOf(outcome);
+  const key = { pk: `alert#${digest(nameOf(to), urgencyOf(services, notice), workspace, cause)}`, sk: 'burst' };
+  const isOver = { text: 'attribute_not_exists(#since) OR #since <= :long_ago', values: { long_ago: at - PERIOD_MS } };
+  if (await table.put(key, { since: at }, isOver)) return [cause, at];
+  const { since } = (await table.get(key, z.object({ since: z.number() })))!;
+  // A notice that is delivered late may be from long before the present burst.
+  return [cause, since - at < PERIOD_MS ? since : periodOf('', at).from];
+}
+
 /** Keeps a pager's alert open for as long as a hold or an outage is. */
 export async function showOnPager(services: PagingServices, to: Destination, alert: Alert): Promise<void> {
   const { id, notice, message, state, ref, keep } = alert;
@@ -84,8 +103,7 @@ export async function showOnPager(services: PagingServices, to: Destination, ale
 
   const isHold = notice.type === 'outcome';
   if (!place) {
-    // Within one period only: yesterday's acknowledged alert must not swallow today's page.
-    const name = isHold ? [causeOf(notice.outcome).cause, periodOf('', notice.at).from] : notice.id;
+    const name = isHold ? await burstOf(services, to, notice) : notice.id;
     place = await placeOf(services, to, notice, name, 'holds');
     await keep(JSON.stringify(place));
   }

@@ -20,6 +20,17 @@ export function answerablePayload(message: Message, place: Place | undefined, ab
   return slackPayload(brief, additions(fitsWhole(brief, additions(true))));
 }
 
+const ALL_ENDED = 'All of these holds have been answered or have ended. A run that needs you again gets a new message.';
+
+const asItWas = (standing: KnownBlock): KnownBlock[] => [standing, { type: 'divider' }, ...sections('As it was then:')];
+
+/** A summary loses its buttons and commands with its last hold. */
+export const closedSummaryPayload = (message: Message) =>
+  slackPayload(
+    { ...message, title: message.title.replace(/^[^:]*/, 'Holds ended'), actions: [] },
+    { above: asItWas(markedUp(ALL_ENDED)) },
+  );
+
 const ENDINGS: Partial<Record<OutcomeKind, string>> = {
   rejected: 'Rejected',
   expired: 'Expired',
@@ -46,6 +57,5 @@ export function alertPayload({ notice, message, state }: Alert, place: Place | u
     notice.type === 'outage'
       ? `Over. ${message.title}`
       : message.title.replace(/^[^:]*/, headingOf(notice.outcome, state));
-  const above: KnownBlock[] = [markedUp(withMentions(state.text)), { type: 'divider' }, ...sections('As it was then:')];
-  return slackPayload({ ...message, title, actions: [] }, { above });
+  return slackPayload({ ...message, title, actions: [] }, { above: asItWas(markedUp(withMentions(state.text))) });
 }

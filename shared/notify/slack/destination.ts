@@ -4,7 +4,7 @@ import type { ChannelSettings } from '../adapters/all.ts';
 import type { Alert } from '../alerts/alert.ts';
 import type { Destination } from '../destination.ts';
 import type { Message } from '../message.ts';
-import { alertPayload, answerablePayload } from './app-message.ts';
+import { alertPayload, answerablePayload, closedSummaryPayload } from './app-message.ts';
 import type { Place } from './buttons.ts';
 import type { SlackChannelSettings } from './settings.ts';
 import { SlackRefused, type WebApi } from './web-api.ts';
@@ -21,7 +21,12 @@ export const slackAppDestinations = (channels: readonly ChannelSettings[], stack
 
 function connect(api: WebApi, place: Place, { id, approvers }: SlackChannelSettings) {
   const answeredAt = approvers.length > 0 ? place : undefined;
-  const post = (payload: object) => api('chat.postMessage', { channel: id, ...payload }, postedSchema);
+
+  /** Returns what finds the message again. */
+  async function post(payload: object): Promise<string> {
+    const { channel, ts } = await api('chat.postMessage', { channel: id, ...payload }, postedSchema);
+    return `${channel} ${ts}`;
+  }
 
   /** Returns whether the message was still there to change. */
   async function update(ref: string, { text, blocks }: ReturnType<typeof alertPayload>): Promise<boolean> {
@@ -45,8 +50,11 @@ function connect(api: WebApi, place: Place, { id, approvers }: SlackChannelSetti
       const payload = alertPayload(alert, answeredAt);
       // A message that is gone is posted again only while it needs an answer.
       if (ref !== undefined && ((await update(ref, payload)) || state.status !== 'open')) return;
-      const { channel, ts } = await post(payload);
-      await keep(`${channel} ${ts}`);
+      await keep(await post(payload));
+    },
+    summaries: {
+      post: (message: Message) => post(answerablePayload(message, answeredAt)),
+      close: async (ref: string, message: Message) => void (await update(ref, closedSummaryPayload(message))),
     },
   };
 }
