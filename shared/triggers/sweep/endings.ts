@@ -46,10 +46,15 @@ export async function listStarted(context: SweepContext): Promise<void> {
   }
 }
 
-/** This also finds old runs that someone is repairing, and on the first sweep, those that were already running. */
+/**
+ * This also finds old runs that someone is repairing, and on the first sweep, those that were already running. It leaves
+ * the newest to `listStarted`, unless that has more than one slice to catch up on.
+ */
 export async function listActive(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget, seen } = context;
-  for await (const page of jobs.listRuns({ only: 'active', startedTo: cursor.activeBefore })) {
+  const isCaughtUp = budget.startedAt - cursor.seenUntil <= (cursor.sliceMs ?? WIDEST_SLICE_MS);
+  const startedTo = cursor.activeBefore ?? (isCaughtUp ? cursor.seenUntil : undefined);
+  for await (const page of jobs.listRuns({ only: 'active', startedTo })) {
     for (const { startedAt } of page) cursor.activeBefore = Math.min(cursor.activeBefore ?? Infinity, startedAt);
     const unseen = page.filter(({ id }) => !seen.has(id));
     await take(context, unseen);
@@ -62,7 +67,7 @@ export async function listActive(context: SweepContext): Promise<void> {
 export async function findMissing(context: SweepContext): Promise<void> {
   const { cursor, budget, seen } = context;
   const missing = new Map([...cursor.active].filter(([id]) => !seen.has(id)));
-  if (missing.size > 2) await budget.attempt(() => listEnded(context, missing));
+  if (missing.size > 1) await budget.attempt(() => listEnded(context, missing));
   await budget.forEachRun(
     [...missing].map(([id, startedAt]) => ({ id, startedAt })),
     (run) => read(context, run),
