@@ -98,13 +98,14 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
     maxSize: CACHE_BYTES / 4,
     sizeCalculation: ({ cells }) => cells.reduce((sum, { command }) => sum + command.length, 1),
   });
-  const recent = new LRUCache<string, { at: number; answer: unknown }>({ max: 5000 });
+  const recent = new LRUCache<string, { at: number; answer: Promise<unknown> }>({ max: 5000 });
 
-  /** A failure is not kept. */
-  async function recently<T>(key: string, read: () => Promise<T>): Promise<T> {
+  /** Tasks that are read side by side share one call. A failure is not kept. */
+  function recently<T>(key: string, read: () => Promise<T>): Promise<T> {
     const [kept, now] = [recent.get(key), connection.clock.now()];
-    if (kept && now - kept.at < CACHE_MS) return kept.answer as T;
-    const answer = await read();
+    if (kept && now - kept.at < CACHE_MS) return kept.answer as Promise<T>;
+    const answer = read();
+    answer.catch(() => recent.delete(key));
     recent.set(key, { at: now, answer });
     return answer;
   }

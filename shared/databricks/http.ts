@@ -38,6 +38,10 @@ export interface Call {
   secrets?: readonly string[];
   /** For Unity Catalog, which has an error code for each kind of thing that may be missing. */
   any404IsMissing?: boolean;
+  /** It was missing when last asked for, so one answer that it still is will do. */
+  wasMissing?: boolean;
+  /** How long the call itself asks Databricks to wait before it answers. */
+  waitMs?: number;
 }
 
 /** Makes something of a successful response. */
@@ -99,6 +103,7 @@ export function createHttp(connection: Connection, credentials: Credentials) {
         ...(call.body && { 'content-type': 'application/json' }),
       },
       body: call.body && JSON.stringify(call.body),
+      waitMs: call.waitMs,
     });
   }
 
@@ -144,6 +149,7 @@ export function createHttp(connection: Connection, credentials: Credentials) {
   async function readConfirmed<T>(call: Call, take: Take<T>): Promise<T> {
     const first = await readOnce(call, take);
     if (!(first instanceof ReadFailed)) return first;
+    if (call.wasMissing && first instanceof NotFound) throw first;
     await clock.sleep(CONFIRM_AFTER_MS);
     const second = await readOnce(call, take);
     if (!(second instanceof ReadFailed)) return second;

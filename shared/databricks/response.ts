@@ -12,6 +12,8 @@ export interface HttpRequest {
   path: string;
   headers: Record<string, string>;
   body?: string;
+  /** How long the request itself asks Databricks to wait before it answers. */
+  waitMs?: number;
 }
 
 export interface HttpResponse {

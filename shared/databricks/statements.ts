@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Rows, Statement } from '../model/delta/statements.ts';
+import { SECOND } from '../util/clock.ts';
 import { ignoring, NotFound, Unavailable } from '../util/errors.ts';
 import type { Http } from './http.ts';
 import { quoted } from './messages.ts';
@@ -41,6 +42,8 @@ type WireStatement = z.infer<typeof statementSchema>;
 /** A result sent inline is at most 25 MiB, which is a few chunks. */
 const MAX_CHUNKS = 1000;
 
+export const WAIT_SECONDS = 10;
+
 const EXPIRED = 'Databricks no longer has the result of the statement.';
 
 const pathOf = (id: string) => `${STATEMENTS}/${encodeURIComponent(id)}`;
@@ -58,7 +61,7 @@ export function sqlApi(http: Http, warehouseId: string) {
       disposition: 'INLINE',
       format: 'JSON_ARRAY',
     };
-    return { path: STATEMENTS, body };
+    return { path: STATEMENTS, body, waitMs: waitSeconds * SECOND };
   }
 
   /** Chunks are asked for by number. A link says only that there is another: it could name any address. */
@@ -107,10 +110,10 @@ export function sqlApi(http: Http, warehouseId: string) {
     /** Query History, as the identity that submits these statements sees it. */
     listQueries: queryHistory(http),
 
-    /** Runs a statement that only reads, waiting up to ten seconds for it unless told not to. Every chunk is read. */
-    query: (statement: Statement, { wait } = { wait: true }) =>
+    /** Runs a statement that only reads, waiting up to ten seconds for it unless told otherwise. Every chunk is read. */
+    query: (statement: Statement, { waitSeconds } = { waitSeconds: WAIT_SECONDS }) =>
       http
-        .read(`a result from SQL warehouse ${warehouseId}`, submission(statement, wait ? 10 : 0), statementSchema)
+        .read(`a result from SQL warehouse ${warehouseId}`, submission(statement, waitSeconds), statementSchema)
         .then(toResult),
 
     /** Submits a statement that changes a table, once. It does not wait, so that nothing slow can lose the id. */

@@ -47,8 +47,10 @@ const volumePage = z.object({ contents: listOf(volumeEntry), next_page_token: te
 const table = z.object({ table_type: text, data_source_format: text, created_at: count, updated_at: count });
 
 export function storageApi(http: Http, clock: Clock) {
-  const get = <T>(endpoint: string, path: string, schema: z.ZodType<T>) =>
-    http.read(quoted(path), { path: `/api/2.0/${endpoint}`, query: { path } }, schema).catch(ignoring(NotFound));
+  const get = <T>(endpoint: string, path: string, schema: z.ZodType<T>, wasMissing?: boolean) =>
+    http
+      .read(quoted(path), { path: `/api/2.0/${endpoint}`, query: { path }, wasMissing }, schema)
+      .catch(ignoring(NotFound));
 
   async function listVolume(folder: string): Promise<Entry[]> {
     const pages: Entry[][] = [];
@@ -60,11 +62,11 @@ export function storageApi(http: Http, clock: Clock) {
   }
 
   /** One page of the folder answers for a file and a folder alike, and in one call whether or not it is there. */
-  async function statusInVolume(path: string): Promise<Entry | undefined> {
+  async function statusInVolume(path: string, wasMissing?: boolean): Promise<Entry | undefined> {
     const [folder, name] = [posix.dirname(path), posix.basename(path)];
     // A volume is in no folder that can be listed. Whether it is there shows when it is listed itself.
     if (path.split('/').length === 5) return { name, isFolder: true };
-    const page = await http.read(quoted(folder), { path: filesPath('directories', folder) }, volumePage);
+    const page = await http.read(quoted(folder), { path: filesPath('directories', folder), wasMissing }, volumePage);
     const listed = page.contents.find((entry) => entry.name === name);
     if (listed || !page.next_page_token) return listed;
     const file = await http.head(quoted(path), filesPath('files', path)).catch(ignoring(NotFound));
@@ -83,10 +85,10 @@ export function storageApi(http: Http, clock: Clock) {
     list,
     externalVolumes: externalVolumes(http, clock),
 
-    async status(store: FileStore, path: string): Promise<Entry | undefined> {
-      if (store === 'dbfs') return get('dbfs/get-status', path, dbfsEntry);
-      if (store === 'workspace') return get('workspace/get-status', path, workspaceEntry);
-      return statusInVolume(path).catch(ignoring(NotFound));
+    async status(store: FileStore, path: string, wasMissing?: boolean): Promise<Entry | undefined> {
+      if (store === 'dbfs') return get('dbfs/get-status', path, dbfsEntry, wasMissing);
+      if (store === 'workspace') return get('workspace/get-status', path, workspaceEntry, wasMissing);
+      return statusInVolume(path, wasMissing).catch(ignoring(NotFound));
     },
 
     /** Its times are the catalog's. A write need not move them, nor `delta.lastCommitTimestamp`, which goes by metadata. */

@@ -9,8 +9,9 @@ import { NeverSent, Transient, type HttpResponse, type Send } from './response.t
 export const MAX_RESPONSE_MIB = 32;
 
 const CONNECT_TIMEOUT_MS = 5 * SECOND;
-/** A statement may rightly keep us waiting for ten seconds. */
 const HEADERS_TIMEOUT_MS = 15 * SECOND;
+/** Beyond the time for which a statement has been told to keep us waiting. */
+const WAIT_MARGIN_MS = 5 * SECOND;
 const BODY_TIMEOUT_MS = 15 * SECOND;
 
 /** All that is asked of an undici dispatcher. It must call `onRequestStart` before a request can take effect. */
@@ -44,7 +45,7 @@ function causeOf(error: Error): string {
  * says when it begins to write: the one fact that tells a request that may have arrived from one that cannot have.
  */
 export function transport(origin: string, clock: Clock, dispatcher: Dispatch = defaultDispatcher()): Send {
-  return (request) =>
+  return ({ waitMs = 0, ...request }) =>
     new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
       let head: Omit<HttpResponse, 'text'> = { status: 0 };
@@ -56,7 +57,7 @@ export function transport(origin: string, clock: Clock, dispatcher: Dispatch = d
         ...request,
         origin,
         headers: { accept: 'application/json', 'user-agent': 'tuckpoint', ...request.headers },
-        headersTimeout: HEADERS_TIMEOUT_MS,
+        headersTimeout: Math.max(HEADERS_TIMEOUT_MS, waitMs + WAIT_MARGIN_MS),
         bodyTimeout: BODY_TIMEOUT_MS,
       };
       dispatcher.dispatch(options, {

@@ -9,7 +9,7 @@ import { MINUTE, SECOND, type Clock } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { ReadFailed, StillRunning, Unavailable } from '../util/errors.ts';
 import { backoff, poll } from '../util/retry.ts';
-import type { SqlApi, StatementResult } from './statements.ts';
+import { WAIT_SECONDS, type SqlApi, type StatementResult } from './statements.ts';
 
 /** A warehouse runs ten statements at a time on each of its clusters. */
 export const SQL_CONCURRENCY = 10;
@@ -65,6 +65,8 @@ export interface Deadlines {
   submitUntil?: number;
   /** One that is submitted after this does not keep its request waiting for the result. */
   waitUntil?: number;
+  /** How long an earlier one may do so. */
+  waitSeconds?: number;
 }
 
 /** What all the scopes of one read share. */
@@ -85,10 +87,10 @@ export class Warehouse {
   constructor(sql: SqlApi | undefined, clock: Clock, earlier?: Submitted, deadlines?: Deadlines) {
     const now = clock.now();
     const { at, ids } = earlier && now - earlier.at < REUSE_MS ? earlier : { at: now, ids: {} };
-    const { submitUntil = now + SUBMIT_FOR_MS, waitUntil = Infinity } = deadlines ?? {};
+    const { submitUntil = now + SUBMIT_FOR_MS, waitUntil = Infinity, waitSeconds = WAIT_SECONDS } = deadlines ?? {};
     this.#sql = sql;
     this.#clock = clock;
-    this.#state = { at, ids: { ...ids }, asked: new Set(), submitUntil, waitUntil };
+    this.#state = { at, ids: { ...ids }, asked: new Set(), submitUntil, waitUntil, waitSeconds };
   }
 
   /** What the next read should be given. Nothing once all is answered, so that the next one starts afresh. */
@@ -168,8 +170,8 @@ export class Warehouse {
       this.#state.cutShort = true;
       throw this.#stillRunning();
     }
-    const wait = now < waitUntil;
-    const result = await (id === undefined ? this.#sql.query(statement, { wait }) : this.#sql.poll(id));
+    const waitSeconds = now < waitUntil ? this.#state.waitSeconds : 0;
+    const result = await (id === undefined ? this.#sql.query(statement, { waitSeconds }) : this.#sql.poll(id));
     ids[key] = result.id;
     if (result.state === 'pending') throw this.#stillRunning();
     if (result.state === 'failed') throw new ReadFailed(result.message);

@@ -4,6 +4,7 @@ import { decide } from '../decide/decide.ts';
 import { tellOfEdits } from '../decide/remedies/history.ts';
 import { gather } from '../evidence/gather.ts';
 import { withoutOurEdits } from '../evidence/job-edits.ts';
+import { sharingReads } from '../evidence/shared-reads.ts';
 import { awaitsPerson, endsHold } from '../model/advice.ts';
 import type { OutcomeKind } from '../model/outcome.ts';
 import { note, type Reason } from '../model/reasons.ts';
@@ -37,6 +38,9 @@ import type { State, StepInput } from './state.ts';
 import { runStep } from './step.ts';
 import { verifyOutcome } from './verification/outcome.ts';
 
+/** Time for a serverless warehouse to start and answer. A statement that takes longer costs another whole pass. */
+const STATEMENT_WAIT_SECONDS = 20;
+
 /**
  * One pass of the coordinator's loop. It is level-triggered: whatever woke it, it reads the run as it is now. It changes
  * nothing in Databricks, and tells the state machine what to do next.
@@ -59,9 +63,11 @@ async function pass(start: ReconcileContext, earlierPasses: number): Promise<Res
 
   // 2. Gather the evidence.
   const { databricks } = current.workspace;
-  const warehouse = new Warehouse(databricks.sql, current.services.clock, current.record.submitted);
+  const warehouse = new Warehouse(databricks.sql, current.services.clock, current.record.submitted, {
+    waitSeconds: STATEMENT_WAIT_SECONDS,
+  });
   const jobs = withoutOurEdits(databricks.jobs, current.services, current.workspace.name);
-  const reader = { ...databricks, jobs, warehouse };
+  const reader = sharingReads({ ...databricks, jobs, warehouse }, current.loaded);
   const facts = await gather(reader, current.loaded);
 
   // 3. Decide. If that comes to an outcome, verify what the run has left in its tables.

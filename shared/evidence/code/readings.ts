@@ -23,7 +23,8 @@ interface Kept {
   answers: string;
 }
 
-const KEPT = new WeakMap<CodeApi, LRUCache<string, Kept>>();
+/** By client. Each decision has a `CodeApi` of its own, round the client's one `git`. */
+const KEPT = new WeakMap<CodeApi['git'], LRUCache<string, Kept>>();
 const PAST_LIMIT = `the task is over the limit of ${MAX_FETCHES} files and folders, or of ${MAX_ROUNDS} rounds of fetching`;
 
 const digestOf = (answers: readonly Answer[]) =>
@@ -37,8 +38,8 @@ export class Readings {
 
   constructor(code: CodeApi) {
     this.fetcher = new Fetcher(code);
-    if (!KEPT.has(code)) KEPT.set(code, new LRUCache({ max: 1000 }));
-    this.#kept = KEPT.get(code)!;
+    if (!KEPT.has(code.git)) KEPT.set(code.git, new LRUCache({ max: 1000 }));
+    this.#kept = KEPT.get(code.git)!;
   }
 
   async read(input: TaskInput, doubt: Doubt = () => undefined): Promise<Traced> {

@@ -11,9 +11,10 @@ const CONCURRENCY = 4;
  * would now differ: all have arrived, or one has gone again or may no longer be looked for.
  */
 export async function lookAgain(storage: StorageApi, watch: InputWatch, now: number) {
-  const read = await readEach(Object.keys(watch.looks), CONCURRENCY, (index) =>
-    readContents(storage, watch.looks[Number(index)]!.input),
-  );
+  const read = await readEach(Object.keys(watch.looks), CONCURRENCY, (index) => {
+    const { input, found } = watch.looks[Number(index)]!;
+    return readContents({ ...storage, status: (store, path) => storage.status(store, path, !found) }, input);
+  });
   const answers = [...read.values()];
   const looks = watch.looks.map((last, index) => {
     const answer = answers[index];

@@ -2,6 +2,7 @@ import { Warehouse } from '../../databricks/warehouse.ts';
 import { expectationOf } from '../../decide/audit/expect.ts';
 import { readCodeEvidence } from '../../evidence/code/evidence.ts';
 import { loadRun, readJobPolicy } from '../../evidence/load.ts';
+import { sharingReads } from '../../evidence/shared-reads.ts';
 import { readAuditedJobs } from '../../ledger/audit-cursor.ts';
 import { addFileVersions } from '../../ledger/file-versions.ts';
 import type { Sample } from '../../model/audit-sample.ts';
@@ -50,7 +51,7 @@ export async function readSample(
     const tasks = loaded.progress.tasks.filter(
       (task) => task.definition.kind !== 'condition' && attemptsThatRan(task).length > 0,
     );
-    const reader = { ...databricks, warehouse: new Warehouse(undefined, services.clock) };
+    const reader = sharingReads({ ...databricks, warehouse: new Warehouse(undefined, services.clock) }, loaded);
     const { code, fileVersions } = await readCodeEvidence(reader, loaded, tasks);
     if (fileVersions) await addFileVersions(services.ledger.table, workspace.name, job.id, fileVersions);
     for (const read of code.values()) if (read instanceof Unavailable) throw read;
