@@ -49,6 +49,8 @@ export const runRecordSchema = z.object({
   endedAt: z.number().optional(),
   /** When a webhook last said that the run had ended, and how. A read just afterwards may not show it yet. */
   heard: z.object({ at: z.number(), failed: z.boolean() }).optional(),
+  /** One was heard for a run that this one replaces. */
+  hasWebhook: z.boolean().optional(),
   /** How long a successful run of the job takes. 0 if none is known. */
   typicalMs: z.number().optional(),
   /** The paths and tables that its failures have said are missing. */
@@ -60,13 +62,14 @@ export const runRecordSchema = z.object({
   // What the gates keep between passes.
   /** Its slot in the workspace's rate limiter for reads. */
   judgeAt: z.number().optional(),
-  /** Blocked by the brake for `cause`, or with none by a pause or for its input, at most until its deadline. */
+  /** Blocked by the brake for `cause`, or with none by a pause, for its input or other runs, at most until its deadline. */
   parked: z
     .object({
       cause: z.string().optional(),
       until: z.number(),
       hasSpareRepair: z.boolean().optional(),
       forInput: z.boolean().optional(),
+      forRuns: z.array(z.string()).optional(),
     })
     .optional(),
   /** The failure that has been counted towards a brake, and the one whose repair was let through as a probe. */

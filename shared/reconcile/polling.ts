@@ -43,12 +43,24 @@ export const whileWaiting = (context: ReconcileContext, waitedMs: number): numbe
 export const whileQuerying = (context: ReconcileContext, waitedMs: number): number =>
   within(context, Math.min(waitedMs / 3 / SECOND, 60), Math.min(shortest(context), 5));
 
+/**
+ * Where the job's webhook is known to work, that tells of a run's end, and the sweep does if it is lost. So there is one
+ * poll for a repair too short for a sweep to have seen, and then the longest pause. Nothing where polls must do more.
+ */
+function whileWatched({ services, record, policy, waitedMs }: DecidedContext): number | undefined {
+  const { sweepSeconds = Infinity, maxPollSeconds } = services;
+  const isWatched = (record.heard || record.hasWebhook) && sweepSeconds < maxPollSeconds;
+  if (!isWatched || policy.pollSeconds !== undefined) return undefined;
+  return waitedMs < sweepSeconds * SECOND ? sweepSeconds : maxPollSeconds;
+}
+
 /** Requeues a run whose decision is to wait. */
 export async function poll(start: DecidedContext): Promise<Result> {
-  const context = withUpdate(start, await readTypicalDuration(start));
+  const watchedSeconds = whileWatched(start);
+  const context = watchedSeconds ? start : withUpdate(start, await readTypicalDuration(start));
   const { record, facts, decision, warehouse, running, waitedMs } = context;
   const interval = running
-    ? Math.min(intervalOfRun(context), secondsUntilEndShows(record, facts))
+    ? Math.min(watchedSeconds ?? intervalOfRun(context), secondsUntilEndShows(record, facts))
     : (warehouse.submitted ? whileQuerying : whileWaiting)(context, waitedMs);
   const seconds = Math.min(
     interval,

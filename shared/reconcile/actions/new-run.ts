@@ -45,11 +45,14 @@ export async function followNewRun({ services, record, facts }: DecidedContext):
   if (reply?.kind !== 'accepted') return undefined;
   const probe = record.probe && { probe: { ...record.probe, failure: '' } };
   const queued = record.queuedAt !== undefined && { queuedAt: record.queuedAt, watch: record.watch };
+  // It is a run of the same job.
+  const { job, hasWebhook, heard } = record;
+  const ofJob = { ...(job && { job }), ...((hasWebhook || heard) && { hasWebhook: true }) };
   await passOn(
     services,
     record,
     reply.id,
-    { ...probe, ...queued, summary: { team: record.summary?.team } },
+    { ...ofJob, ...probe, ...queued, summary: { team: record.summary?.team } },
     facts.policy.kept,
   );
   return reply.id;

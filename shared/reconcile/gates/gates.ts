@@ -6,6 +6,7 @@ import { applyBrake, awaitBrakeRelease } from './brake.ts';
 import { countAgainstDailyCap } from './daily-cap.ts';
 import { awaitInput, watchInputs } from './input.ts';
 import { lockJob } from './job-lock.ts';
+import { awaitOtherRuns, blockIfOthersActive } from './other-runs.ts';
 import { awaitResume, blockIfPaused, checkPause } from './pause.ts';
 import { limitReads, limitRequests } from './rate-limiter.ts';
 import { awaitRunAhead, blockIfBehind } from './turn.ts';
@@ -32,7 +33,7 @@ export type Gate<C extends ReconcileContext = ReconcileContext> = (context: C) =
 /** Every gate, by where in the loop it stands, and in the order that they are asked. */
 export const GATES = {
   /** These do not read the run, so thousands of blocked runs put no load on a Jobs API that is in trouble. */
-  whileBlocked: [awaitResume, awaitBrakeRelease, awaitInput],
+  whileBlocked: [awaitResume, awaitBrakeRelease, awaitInput, awaitOtherRuns],
   /** So does this, for a run that is queued behind an older one. */
   whileQueued: [awaitRunAhead],
   beforeGather: [limitReads],
@@ -43,6 +44,7 @@ export const GATES = {
     applyBrake,
     awaitBackoff,
     awaitReportedFailure,
+    blockIfOthersActive,
     blockIfPaused,
   ],
   /** For a repair or a new run. */

@@ -1,0 +1,131 @@
+import { describe, expect, it } from 'vitest';
+import { HOUR, MINUTE, SECOND } from '../../shared/util/clock.ts';
+import { chain, graph, notebook } from '../../simulator/index.ts';
+import { APPENDS, follow, READ } from '../support/by-code.ts';
+import { failing, FLAKY } from '../support/fixtures/errors.ts';
+import { startManagedWorld } from '../support/managed-world.ts';
+
+// Calls that are saved, and what must hold without them.
+
+const requests = (world, wanted, since = 0) =>
+  world.simulator.records.requests.filter(({ endpoint, at }) => endpoint === wanted && at >= since);
+
+describe('a repair of a job that has a webhook', () => {
+  it.each([
+    ['a repair', ['extract', 'load']],
+    ['a new run', ['load']],
+  ])('is seldom polled: %s', async (_, tasks) => {
+    const world = await startManagedWorld({ sweepMinutes: 5 });
+    const outcomes = [FLAKY, { durationMs: 18 * MINUTE }];
+    const runId = world.simulator.start(world.addJob(chain(tasks), { load: () => outcomes.shift() }));
+    await world.ended(runId);
+    const since = world.clock.now() + 10 * SECOND;
+    await world.advance(17 * MINUTE);
+    expect(requests(world, 'jobs/runs/get', since).length).toBeLessThanOrEqual(2);
+    const { successorId = runId } = await world.outcome(runId);
+    expect(await world.outcome(successorId)).toMatchObject({
+      kind: 'succeeded',
+      at: world.simulator.records.run(successorId).endedAt,
+    });
+  });
+
+  it.each([2, 8, 30])("is followed up within a sweep's interval if it fails unheard after %i min", async (minutes) => {
+    const world = await startManagedWorld({ sweepMinutes: 5, timing: { setupMs: 0 } });
+    const runId = world.start([{ ...FLAKY, durationMs: 20 * MINUTE }, { ...FLAKY, durationMs: minutes * MINUTE }, {}]);
+    await world.until(() => world.sent(runId).length === 1);
+    world.simulator.webhooks.policy = () => [];
+    await world.until(() => world.sent(runId).length === 2);
+    const [first, second] = world.repairs(runId);
+    expect(second.acceptedAt - first.endedAt).toBeLessThanOrEqual(5 * MINUTE);
+  });
+});
+
+describe('a run that waits for another of its job', () => {
+  it('asks only for the active runs, and is decided afresh when that one has ended', async () => {
+    const world = await startManagedWorld();
+    const jobId = world.addJob(chain(['extract', 'load'], { max_concurrent_runs: 2 }), { load: failing(1) });
+    const otherId = world.simulator.start(jobId, { behaviours: { load: { durationMs: HOUR } } });
+    await world.advance(MINUTE);
+    const runId = world.simulator.start(jobId);
+    await world.ended(runId);
+    const since = world.clock.now() + SECOND;
+    await world.advance(45 * MINUTE);
+    const asked = world.simulator.records.requests.filter(({ at }) => at >= since).map(({ endpoint }) => endpoint);
+    expect(new Set(asked)).toEqual(new Set(['jobs/runs/list']));
+
+    expect((await world.outcome(runId)).kind).toBe('succeeded');
+    const waitedMs = world.repairs(runId)[0].acceptedAt - world.simulator.records.run(otherId).endedAt;
+    expect(waitedMs).toBeGreaterThanOrEqual(0);
+    expect(waitedMs).toBeLessThanOrEqual(15 * MINUTE);
+  });
+});
+
+describe('a decision', () => {
+  it.each([
+    [false, 'succeeded'],
+    [true, 'held'],
+  ])("takes its notebooks' edit times from one listing (one is edited: %s)", async (isEdited, kind) => {
+    const world = await startManagedWorld();
+    const pathOf = (key) => `/Workspace/Shared/${key}`;
+    const task = (key, after) => [
+      key,
+      { after, job_cluster_key: 'main', notebook_task: { notebook_path: pathOf(key) } },
+    ];
+    world.simulator.addCode(Object.fromEntries(['a', 'b', 'c'].map((key) => [pathOf(key), notebook('print(1)')])));
+    const tasks = Object.fromEntries([task('a', []), task('b', ['a']), task('c', ['b'])]);
+    const runId = world.simulator.start(world.addJob(graph(tasks), { a: failing(1) }));
+    await world.advance(SECOND);
+    if (isEdited) world.simulator.editCode({ [pathOf('c')]: notebook('print(2)') });
+
+    await world.ended(runId);
+    await world.advance(SECOND);
+    expect(requests(world, 'workspace/list')).toHaveLength(1);
+    // Each of these follows a download, which it dates.
+    expect(requests(world, 'workspace/get-status')).toHaveLength(requests(world, 'workspace/export').length);
+    expect((await world.outcome(runId)).kind).toBe(kind);
+  });
+
+  it('is made once, though the warehouse takes 15 s to start', async () => {
+    const { world, first } = await follow([READ, APPENDS], {
+      timing: { warehouseStartMs: 15 * SECOND },
+      before: (simulator) => simulator.warehouse.stop(),
+    });
+    expect(first.reasons.map(({ code }) => code)).toContain('partial-write');
+    expect(requests(world, 'sql/statements')).not.toEqual([]);
+    expect(world.simulator.records.requests.filter(({ endpoint }) => endpoint.startsWith('sql/statements/'))).toEqual(
+      [],
+    );
+  });
+});
+
+describe('an input that is known to be missing', () => {
+  it('costs one call for each look', async () => {
+    const world = await startManagedWorld();
+    const { simulator } = world;
+    const jobId = world.addJob(chain(['extract', 'load']));
+    await world.ended(simulator.start(jobId));
+    simulator.behave({ load: simulator.inputs.reader(['/dbfs/mnt/rates']) }, jobId);
+    await world.ended(simulator.start(jobId));
+    const since = world.clock.now() + MINUTE;
+    await world.advance(31 * MINUTE);
+    expect(requests(world, 'dbfs/get-status')).toHaveLength(2 + 10);
+    expect(requests(world, 'dbfs/get-status', since)).toHaveLength(10);
+  });
+});
+
+describe('the sweep', () => {
+  it('lists a new active run once, and still finds its failure', async () => {
+    const world = await startManagedWorld({ webhooks: false });
+    await world.sweep();
+    const jobId = world.addJob(chain(2, { max_concurrent_runs: 100 }), { t2: { durationMs: 10 * MINUTE } });
+    for (let n = 0; n < 49; n += 1) world.simulator.start(jobId);
+    const runId = world.start([{ ...FLAKY, durationMs: 10 * MINUTE }, {}]);
+    await world.advance(5 * MINUTE);
+    await world.sweep();
+    // Two pages of new runs, and an empty one of older active runs.
+    expect(requests(world, 'jobs/runs/list', world.clock.now())).toHaveLength(3);
+    await world.ended(runId);
+    await world.sweep();
+    await world.until(() => world.sent(runId).length === 1, MINUTE);
+  });
+});
