@@ -10,6 +10,7 @@ import { TABLE_NAME } from '../../cli/engine/ledger/client.ts';
 import { tableInMemory } from '../../cli/engine/ledger/emulator.ts';
 import { tableOnDisk } from '../../cli/engine/ledger/on-disk.ts';
 import { ledgerPaths } from '../../cli/engine/ledger/paths.ts';
+import { Store } from '../../cli/engine/ledger/store.ts';
 import { loadBlueprint } from '../../cli/engine/load-blueprint.ts';
 import { Table } from '../../shared/ledger/table.ts';
 
@@ -71,6 +72,20 @@ test('writers that race lose no update, and one wins a conditional write', async
   const unowned = { text: 'attribute_not_exists(#owner)' };
   const won = await Promise.all(tables.map((table, owner) => table.update(key, { owner }, unowned)));
   expect(won.filter(Boolean)).toHaveLength(1);
+});
+
+test('writes to many items share a transaction, in which each stands or falls alone', async () => {
+  const [mine, theirs] = [await open(), await open()];
+  const keys = Array.from({ length: 20 }, (_, n) => ({ pk: `run${n}`, sk: 'count' }));
+  const addToAll = (table, some = keys) => Promise.all(some.map((key) => table.add(key, 'n', 1)));
+  const transaction = vi.spyOn(Store.prototype, 'transaction');
+  onTestFinished(() => transaction.mockRestore());
+  await addToAll(mine);
+  expect(transaction.mock.calls.filter(([kind]) => kind === 'IMMEDIATE').length).toBeLessThan(keys.length / 2);
+
+  await addToAll(theirs);
+  await Promise.all([addToAll(theirs, keys.slice(10)), addToAll(mine)]);
+  expect((await addToAll(mine)).map(({ n }) => n)).toEqual([...Array(10).fill(4), ...Array(10).fill(5)]);
 });
 
 test('every kind of query gives what dynalite gives', async () => {
