@@ -1,12 +1,11 @@
 // The built page in Chromium. With SCREENSHOTS set to a folder, pictures are saved there.
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
 import { expect, onTestFinished, vi } from 'vitest';
 import { openBrowser } from '../../cli/console/host.ts';
 import { serveConsole } from '../../cli/console/server.ts';
 import { createOperations } from '../../shared/api/in-process.ts';
+import { launchChromium } from '../support/chromium.ts';
 import { test as cliTest } from '../support/cli.ts';
 import { startStack } from '../support/stack-stand-in.ts';
 
@@ -17,15 +16,6 @@ export const SIZES = {
   zoomed: { width: 720, height: 450 },
   phone: { width: 390, height: 844 },
 };
-
-function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)),
-  );
-  const found = process.env.CHROME_PATH || onPath.find((path) => existsSync(path));
-  if (!found) throw new Error('These tests need Chromium. Put it on PATH, or set CHROME_PATH.');
-  return found;
-}
 
 /** A script error, CSP violation or outside request fails the test. */
 async function openPage(browser, url, go = (page) => page.goto(url)) {
@@ -50,7 +40,7 @@ export const test = cliTest.extend({
   browser: [
     // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
-      const browser = await chromium.launch({ executablePath: findChromium() });
+      const browser = await launchChromium();
       await use(browser);
       await browser.close();
     },

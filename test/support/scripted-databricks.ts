@@ -27,7 +27,7 @@ export function instantClock() {
  * A server on loopback that gives `replies` in order, and then repeats the last. A reply is `{ status, headers, body }`
  * or a function of the request and the response, which may return one or handle the response itself.
  */
-export async function serve(...replies) {
+export async function listen(...replies) {
   const requests = [];
   async function answer(incoming, response) {
     const url = new URL(incoming.url, 'http://127.0.0.1');
@@ -43,8 +43,14 @@ export async function serve(...replies) {
   const server = createServer((incoming, response) => void answer(incoming, response));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
-  onTestFinished(close);
   return { host: `http://127.0.0.1:${server.address().port}`, requests, server, close };
+}
+
+/** Such a server, until the test ends. */
+export async function serve(...replies) {
+  const served = await listen(...replies);
+  onTestFinished(served.close);
+  return served;
 }
 
 /** A client of such a server. */

@@ -33,9 +33,13 @@ export function slackApp() {
 }
 
 /** The real handlers of `notify`, `slack` and `answer`, with arrays for the queues between them. */
-async function connect(world, services, queue, { destinations: others = [] } = {}) {
+async function connect(world, services, queue, { destinations: others = [], startServer } = {}) {
   const { clock, log } = services;
-  const slack = await slackStandIn(clock, { channels: ['C0ONCALL', 'C0SALES'], groups: { S0ONCALL: [MEMBER] } });
+  const slack = await slackStandIn(clock, {
+    channels: ['C0ONCALL', 'C0SALES'],
+    groups: { S0ONCALL: [MEMBER] },
+    startServer,
+  });
   const channels = [
     { name: 'default', slackChannel: { id: 'C0ONCALL', approvers: [LISTED, 'S0ONCALL'] } },
     { name: 'sales', slackChannel: { id: 'C0SALES', approvers: [SELLER] } },

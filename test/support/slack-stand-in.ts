@@ -51,7 +51,7 @@ export function signed(body, at, secret = SIGNING_SECRET) {
 }
 
 /** Slack on loopback, with a bot that is in `channels`. `faults` holds replies to give in place of a method's next. */
-export async function slackStandIn(clock, { channels, groups = {} }) {
+export async function slackStandIn(clock, { channels, groups = {}, startServer = serve }) {
   const [messages, privately, refused] = [[], [], []];
   const faults = { 'chat.postMessage': [], 'chat.update': [], 'usergroups.users.list': [], reply: [] };
   const replyUrls = new Map();
@@ -93,7 +93,7 @@ export async function slackStandIn(clock, { channels, groups = {} }) {
     return { body: { ok: true } };
   }
 
-  const { host, requests } = await serve(({ path, headers, body }) => {
+  const { host, requests, close } = await startServer(({ path, headers, body }) => {
     if (!path.startsWith('/api/')) return reply(path, JSON.parse(body));
     const method = path.slice('/api/'.length);
     if (!methods[method]) return failure('unknown_method');
@@ -126,5 +126,5 @@ export async function slackStandIn(clock, { channels, groups = {} }) {
     return signed(new URLSearchParams({ payload: JSON.stringify(payload) }).toString(), clock.now());
   }
 
-  return { host, requests, messages, privately, refused, faults, groups, click };
+  return { host, requests, close, messages, privately, refused, faults, groups, click };
 }

@@ -6,8 +6,7 @@ import { startStack } from './stack-stand-in.ts';
 
 export const WEBHOOK_URL = 'https://hooks.example.com/webhooks/prod';
 
-/** The AWS clients of this process are pointed at it, until the test ends. */
-export async function deploy(simulator, onTestFinished) {
+export async function startDeployment(simulator) {
   const stack = await startStack(simulator);
   const secret = { password: 'first-password-0123', version: 'v1' };
   const outputs = {
@@ -32,11 +31,20 @@ export async function deploy(simulator, onTestFinished) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const env = Object.fromEntries(Object.entries(stack.env).filter(([name]) => name.startsWith('AWS_')));
   env.AWS_ENDPOINT_URL = `http://127.0.0.1:${server.address().port}`;
+  async function close() {
+    server.close().closeAllConnections();
+    await stack.close();
+  }
+  return { secret, env, close };
+}
+
+/** The AWS clients of this process are pointed at it, until the test ends. */
+export async function deploy(simulator, onTestFinished) {
+  const { secret, env, close } = await startDeployment(simulator);
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   onTestFinished(async () => {
     vi.unstubAllEnvs();
-    server.close().closeAllConnections();
-    await stack.close();
+    await close();
   });
   return { secret, env };
 }

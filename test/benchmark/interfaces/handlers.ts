@@ -2,7 +2,7 @@ import { WORKSPACE } from '../../../cli/demo/system.ts';
 import type { TaskDeclaration } from '../../../shared/policy/schema.ts';
 import { HOUR, MINUTE } from '../../../shared/util/clock.ts';
 import { startDeployedSystem, type DeployedSystem } from '../../simulation/layers/deployed-system.ts';
-import { PASSING_FAULT, pipeline, policyWith, tablesOf, times, workflowOf, type Trial } from './inputs.ts';
+import { PASSING_FAULT, pipeline, policyWith, tablesOf, times, wallMs, workflowOf, type Trial } from './inputs.ts';
 
 // The deployed handlers, in one process. Waiting is virtual there, so the wall clock shows what is computed: by the
 // handlers, and by the simulator and the emulators that answer them.
@@ -15,12 +15,6 @@ async function onRig(work: (system: DeployedSystem) => Promise<number>, load?: T
     timing: { setupMs: 0, taskMs: 1 },
   });
   return work(system).finally(() => system.close());
-}
-
-async function wallMs(work: () => Promise<unknown>): Promise<number> {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
 }
 
 const invoke = (system: DeployedSystem, name: 'sweep' | 'workflow', event: object) =>

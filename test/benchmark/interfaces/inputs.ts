@@ -15,8 +15,11 @@ export const pipeline = (tasks: number, name = 'nightly'): JobSettings =>
   );
 
 /** The wait for a failed task's work to stop is no part of an interface's own time. */
-export const policyWith = (load: TaskDeclaration = { idempotent: true }): PolicyInput => ({
-  jobs: [{ match: { name: '*' }, mode: 'auto', settleSeconds: 0, tasks: { load } }],
+export const policyWith = (
+  load: TaskDeclaration = { idempotent: true },
+  mode: 'auto' | 'ask' = 'auto',
+): PolicyInput => ({
+  jobs: [{ match: { name: '*' }, mode, settleSeconds: 0, tasks: { load } }],
 });
 
 export const tablesOf = (count: number): string[] => times(count, (index) => `prod.sales.table${index}`);
@@ -36,8 +39,21 @@ export interface Trial {
   name: string;
   unit: string;
   sizes: [small: number, large: number];
-  /** Its time is set by the pace that it keeps for Databricks' rate limits, so its growth has no target. */
-  paced?: boolean;
+  /** A tenth of the large size takes well over the fixed cost, so the large one should take at most ten times as long. */
+  isLinear?: boolean;
+  /** A limit that someone else sets. */
+  withinMs?: number;
+  /** It mostly waits, as for Databricks' rate limits, so it is timed once and beside others that do. */
+  waits?: boolean;
   /** Prepares its inputs afresh, and returns the milliseconds that the call itself took. */
   time(size: number): Promise<number>;
 }
+
+export async function wallMs(work: () => Promise<unknown>): Promise<number> {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/** A rig of test/support. Those have no types, so the compiler is not led into them. */
+export const rig = (name: string) => import(new URL(`../../support/${name}.ts`, import.meta.url).href);

@@ -1,12 +1,11 @@
-import { execFile } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { execFile, spawn } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ROOT } from '../../../scripts/build/output.ts';
-import type { TaskDeclaration } from '../../../shared/policy/schema.ts';
 import { MINUTE } from '../../../shared/util/clock.ts';
 import { Workspace, type Behaviours } from '../../../simulator/index.ts';
-import { PASSING_FAULT, pipeline, policyWith } from './inputs.ts';
+import { PASSING_FAULT, pipeline, policyWith, type Trial } from './inputs.ts';
 
 const MAIN = join(ROOT, 'dist/cli/main.js');
 
@@ -17,6 +16,8 @@ export class Workstation {
     keepRequests: false,
   });
   readonly home = mkdtempSync(join(tmpdir(), 'tuckpoint-'));
+  /** Added to each command's environment. */
+  readonly env: NodeJS.ProcessEnv = {};
   #jobs = 0;
 
   static async use<T>(work: (workstation: Workstation) => Promise<T>): Promise<T> {
@@ -30,14 +31,16 @@ export class Workstation {
     }
   }
 
-  file(name: string, contents: object): string {
-    writeFileSync(join(this.home, name), JSON.stringify(contents));
+  file(name: string, contents: object | string): string {
+    const path = join(this.home, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, typeof contents === 'string' ? contents : JSON.stringify(contents));
     return name;
   }
 
   /** The flags for a policy under which `load` is declared so. */
-  policy(load?: TaskDeclaration): string[] {
-    return ['--policy', this.file('policy.json', policyWith(load))];
+  policy(...given: Parameters<typeof policyWith>): string[] {
+    return ['--policy', this.file('policy.json', policyWith(...given))];
   }
 
   /** A run of a new job, started a minute ago. By default `load` has failed, and would pass now. */
@@ -53,17 +56,13 @@ export class Workstation {
     return this.node([MAIN, ...args], status, says);
   }
 
+  /** For a command that goes on until it is stopped. */
+  start(args: string[]) {
+    return spawn(process.execPath, [MAIN, ...args], this.#surroundings());
+  }
+
   node(args: string[], status = 0, says = ''): Promise<number> {
-    const { url, token, warehouse } = this.workspace;
-    const env = {
-      HOME: this.home,
-      AWS_EC2_METADATA_DISABLED: 'true',
-      AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
-      DATABRICKS_HOST: url,
-      DATABRICKS_TOKEN: token,
-      DATABRICKS_WAREHOUSE_ID: warehouse.id,
-    };
-    const options = { cwd: this.home, env, maxBuffer: 2 ** 28, timeout: 2 * MINUTE };
+    const options = { ...this.#surroundings(), maxBuffer: 2 ** 28 };
     const began = performance.now();
     return new Promise((resolve, reject) => {
       execFile(process.execPath, args, options, (error, stdout, stderr) => {
@@ -73,4 +72,37 @@ export class Workstation {
       });
     });
   }
+
+  #surroundings() {
+    const { url, token, warehouse } = this.workspace;
+    const env = {
+      HOME: this.home,
+      AWS_EC2_METADATA_DISABLED: 'true',
+      AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
+      DATABRICKS_HOST: url,
+      DATABRICKS_TOKEN: token,
+      DATABRICKS_WAREHOUSE_ID: warehouse.id,
+      ...this.env,
+    };
+    return { cwd: this.home, env, timeout: 5 * MINUTE };
+  }
 }
+
+/** Each timing has a workstation of its own. They share a compile cache, which any earlier use would have filled. */
+export const onWorkstation = (
+  name: string,
+  unit: string,
+  sizes: Trial['sizes'],
+  time: (workstation: Workstation, size: number) => Promise<number>,
+  more: Partial<Trial> = {},
+): Trial => ({
+  name,
+  unit,
+  sizes,
+  ...more,
+  time: (size) =>
+    Workstation.use((workstation) => {
+      workstation.env.NODE_COMPILE_CACHE = join(ROOT, 'node_modules/.cache/benchmark');
+      return time(workstation, size);
+    }),
+});
