@@ -3,7 +3,7 @@ import { figure, type Figure } from './figure.ts';
 import { heldRun, planOf } from './interfaces/commands.ts';
 import { Workstation } from './interfaces/workstation.ts';
 
-const ROUNDS = 21;
+const ROUNDS = 5;
 
 async function commandStarts(fresh: Workstation, used: Workstation): Promise<Figure[]> {
   const [runId, otherId, heldId] = [fresh.run(10), used.run(10), await heldRun(used, 10)];
