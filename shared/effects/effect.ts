@@ -68,7 +68,7 @@ export interface Reading {
   /** The files and folders that it reads or lists, in the same form. */
   pathsRead?: string[];
   inputs?: CodeInput[];
-  /** What it moves, deletes or truncates, and where. */
+  /** What it moves, deletes, truncates or overwrites, and where. */
   removals?: { target: Target; at: Location }[];
   /** The first place where what it reads or writes depends on today's date. An audit timestamp does not count. */
   clock?: Location;

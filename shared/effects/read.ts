@@ -36,7 +36,7 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
   const paths = recorder.writes.filter(({ target, operation }) => target.kind === 'path' && operation !== 'delete');
   const read = inputsOf(recorder).filter((target) => target.kind === 'path' && !isScratch(target));
   const removals = recorder.writes
-    .filter((write) => write.operation === 'delete' && !recorder.temporaries.isRemoved(write))
+    .filter((write) => ['delete', 'overwrite'].includes(write.operation) && !recorder.temporaries.isRemoved(write))
     .map(({ target, site }) => ({ target, at: locationOf(site) }));
   const inputs = namedInputsOf(recorder);
   return {

@@ -86,6 +86,11 @@ describe('by default', () => {
     ['dbutils.fs.mv("/Volumes/prod/raw/inbox/a.csv", "/Volumes/prod/raw/done/a.csv")', {}, 'hold: handler-ran'],
     ['dbutils.fs.rm("/Volumes/prod/raw/inbox", True)', { repairAfterHandlers: true }, 'repair'],
     ['dbutils.fs.rm("/Volumes/prod/raw/old", True)', {}, 'repair'],
+    ['spark.range(0).write.mode("overwrite").saveAsTable("prod.raw.orders")', {}, 'hold: handler-ran'],
+    ['spark.sql("CREATE OR REPLACE TABLE prod.raw.orders (id INT)")', {}, 'hold: handler-ran'],
+    ['open("/Volumes/prod/raw/inbox/a.csv", "w").close()', {}, 'hold: handler-ran'],
+    ['spark.range(0).write.mode("overwrite").saveAsTable("prod.raw.other")', {}, 'repair'],
+    ['import sys\nspark.range(0).write.mode("overwrite").csv(sys.stdin.readline())', {}, 'repair'],
     ['spark.sql("INSERT INTO prod.raw.orders VALUES (1)")', {}, 'repair'],
     ['import acme\nacme.tidy()', {}, 'repair'],
   ])('a parallel branch that runs %j under %j gives %s', async (cell, policy, expected) => {
@@ -94,6 +99,17 @@ describe('by default', () => {
     expect(await failure(cells, { job, code: { '/Workspace/jobs/tidy': notebook(cell) } }).verdict(policy)).toBe(
       expected,
     );
+  });
+
+  test('a rerun does not empty its table from input that a parallel branch has overwritten', async () => {
+    const emptied = { ...OVERWRITE, rows: [] };
+    const tidy = notebook('spark.range(0).write.mode("overwrite").saveAsTable("prod.raw.orders")');
+    const { first, table } = await follow([READ, REPLACES], {
+      job: graph({ load: [], tidy: [] }, DATED),
+      behaviours: failsAfter([], [emptied]),
+      before: (simulator) => simulator.addCode({ '/Workspace/jobs/tidy': tidy }),
+    });
+    expect([verdictLine(first), table().rows]).toEqual(['held: handler-ran', YESTERDAY.length]);
   });
 
   test('a task that emptied the input upstream does not hold the rerun', async () => {

@@ -37,7 +37,7 @@ const inputsOf = ({ tablesRead, pathsRead = [] }: Reading): Target[] =>
     ...pathsRead.map((name) => ({ kind: 'path', name, delta: false }) as const),
   ].filter(isNamed);
 
-/** A task on a parallel branch may have moved, deleted or truncated what a rerun would read. */
+/** A task on a parallel branch may have moved, deleted, truncated or overwritten what a rerun would read. */
 export function checkBranches(facts: Facts, tasks: readonly TaskProgress[]): Reason[] {
   const readers = tasks.flatMap((task) => {
     const inputs = inputsOf(readingOf(task, facts)?.rerun ?? { effects: [], tablesRead: [] });
@@ -54,8 +54,8 @@ export function checkBranches(facts: Facts, tasks: readonly TaskProgress[]): Rea
       const isGone = (input: Target) => mayOverlap(input, target) || mayBeSameMounted(input, target);
       const reader = readers.find(({ task, inputs }) => !after.has(task) && inputs.some(isGone));
       if (!reader) continue;
-      const message = `${other.key} ran on another branch, and may have removed what ${reader.task.key} reads. If that does no harm, set repairAfterHandlers: true.`;
-      const line = `${other.key} moves or deletes it at ${quoteLine(at)}`;
+      const message = `${other.key} ran on another branch, and may have removed or replaced what ${reader.task.key} reads. If that does no harm, set repairAfterHandlers: true.`;
+      const line = `${other.key} moves, deletes or overwrites it at ${quoteLine(at)}`;
       return located(extended(hold('handler-ran', message, [other.key]), [line]), at);
     }
     return [];
