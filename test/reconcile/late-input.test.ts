@@ -174,23 +174,26 @@ describe('input that only compute can name', () => {
     },
   );
 
-  test('is looked for by repairs, in silence, if the same code has succeeded', async () => {
+  test('is not read between its creation and its filling, and is read whole once approved', async () => {
     const run = await lateRun([HIVE], { succeededBefore: true });
-    await run.advance(40 * MINUTE);
-    expect(run.repairs(run.runId)).toHaveLength(1);
+    await run.advance(20 * MINUTE);
+    run.inputs.createTable(HIVE);
+    await run.advance(20 * MINUTE);
     run.simulator.write({ table: HIVE, rows: [{ id: 1 }, { id: 2 }] });
+    expect([run.inputs.reads, run.told()]).toEqual([[], ['held: permanent-failure']]);
+    await run.operations.approve(run.ref(run.runId), {});
     await run.succeeds(30 * MINUTE);
-    expect([run.inputs.reads, run.told()]).toEqual([[{ name: HIVE, size: 2 }], []]);
+    expect(run.inputs.reads).toEqual([{ name: HIVE, size: 2 }]);
   });
 
   test.each([
-    ['once the budget is spent', 's3://lake/a.csv', true, 2, 'exhausted: budget-spent', 'no external volume'],
-    ['at once for new code', HIVE, false, 0, 'held: permanent-failure', 'Hive metastore'],
-    ['at once for a folder', 's3://lake/day=2', true, 0, 'held: permanent-failure', 'only some of its files'],
-  ])('goes to a person %s, who is told why', async (_, name, succeededBefore, repairs, verdict, why) => {
-    const run = await lateRun([name], { succeededBefore });
+    ['s3://lake/a.csv', 'no external volume'],
+    [HIVE, 'Hive metastore'],
+    ['s3://lake/day=2', 'only a part'],
+  ])('goes to a person at once for %s, who is told why', async (name, why) => {
+    const run = await lateRun([name], { succeededBefore: true });
     const outcome = await run.outcome(run.runId);
-    expect([run.repairs(run.runId).length, run.told()]).toEqual([repairs, [verdict]]);
+    expect([run.sent(run.runId), run.told()]).toEqual([[], ['held: permanent-failure']]);
     expect(reasonOf(outcome, 'input-unknown').message).toContain(why);
   });
 });

@@ -16,8 +16,6 @@ export type MissingInput = { name: string } & (
 export interface Remote {
   store: 'cloud' | 'hive';
   form?: 'delta';
-  /** It appears in one step, as an object or a table does, and not file by file. */
-  isOnePiece: boolean;
 }
 
 const MAX_MESSAGE = 4000;
@@ -93,13 +91,10 @@ export function tableIn([catalog = '', schema = '', table = '']: readonly string
     ? {
         name,
         unwatchable: 'it is not in Unity Catalog, and only compute can look in the Hive metastore',
-        remote: { store: 'hive', isOnePiece: true },
+        remote: { store: 'hive' },
       }
     : { name, input: { store: 'catalog', name } };
 }
-
-/** Spark's own output is a folder, which is often named `.parquet`, `.orc` or `.avro`. */
-const ONE_FILE = /^\/\/[^/]+\/.*\.(?:csv|tsv|txt|dat|json|jsonl|ndjson|xml|xlsx?|gz|bz2|zst|zip)$/i;
 
 const plainUri = (uri: string) => uri.replace(/^s3[an]:/i, 's3:').replace(/\/+$/, '');
 
@@ -120,8 +115,7 @@ function sparkPath(text: string, form?: 'delta'): MissingInput {
   if (!/^(?:dbfs|file)$/i.test(scheme)) {
     const unwatchable =
       'only compute can look at a cloud URI, and no external volume that tuckpoint may read was found over it';
-    const isOnePiece = !/[*?[{]/.test(path) && (form === 'delta' || ONE_FILE.test(path));
-    return { name: text, unwatchable, remote: { store: 'cloud', form, isOnePiece } };
+    return { name: text, unwatchable, remote: { store: 'cloud', form } };
   }
   const isLocal = scheme.toLowerCase() === 'file' || (!prefix && path.startsWith('/Workspace/'));
   const missing = isLocal ? mountedPath(path) : storedAt('dbfs', normalised(path));

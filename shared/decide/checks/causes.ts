@@ -5,7 +5,7 @@ import { ReadFailed } from '../../util/errors.ts';
 import { currentApproval, repairsSpent } from '../budget.ts';
 import type { JobChange } from '../changes/job-changes.ts';
 import { OverLimit, type Facts, type Failure } from '../facts.ts';
-import { isWatched, unseenBackoffMs } from '../inputs/late-input.ts';
+import { isWatched } from '../inputs/late-input.ts';
 import { failedAgainAtOnce, freeRepairsOf, isNextRepairFree } from '../launches.ts';
 import { remediedFailures } from './remedies.ts';
 import { unreadable } from './unreadable.ts';
@@ -18,7 +18,7 @@ export function checkCauses(facts: Facts, tasks: readonly TaskProgress[], change
   const isTooSoonToTell = failedAgainAtOnce(facts);
   const remedied = remediedFailures(facts, tasks);
   const reasons = failuresOf(facts, tasks).map(({ task, ...failure }) => {
-    if (facts.inputs.some((input) => input.where === failure.where && (isWatched(input) || input.state === 'unseen')))
+    if (facts.inputs.some((input) => input.where === failure.where && isWatched(input)))
       return note('task-failure', `${failure.where} failed: ${failure.cause.summary}`);
     const reason = describeFailure(isTooSoonToTell ? { ...failure, repeated: false } : failure);
     const lifted = facts.policy.repairOn === 'any' || mayBeFixed(task, facts, changes);
@@ -70,9 +70,7 @@ export function backoffEnd(facts: Facts, tasks: readonly TaskProgress[]): number
   const ofJob = facts.policy.backoffSeconds;
   const byCause = failuresOf(facts, tasks)
     .filter(({ cause }) => !remedied.has(cause))
-    .map(({ where, cause: { userRule, backoffSeconds } }) => {
-      if (facts.inputs.some((input) => input.where === where && input.state === 'unseen'))
-        return Math.max(ofJob ?? 0, Math.ceil(unseenBackoffMs(facts) / SECOND));
+    .map(({ cause: { userRule, backoffSeconds } }) => {
       const seconds = backoffSeconds[counted] ?? backoffSeconds.at(-1) ?? 0;
       return userRule?.backoffSeconds === undefined ? (ofJob ?? (isFree ? 0 : seconds)) : seconds;
     });

@@ -46,11 +46,6 @@ function describeInput(input: LateInput, facts: Facts): Reason {
       return note('input-not-late', `${subject} is not watched for, as ${input.why}.`);
     case 'unwatchable':
       return note('input-unknown', `${subject} cannot be watched for, as ${input.why}.`);
-    case 'unseen':
-      return note(
-        'input-unknown',
-        `${subject} cannot be watched for, as ${input.why}. The same code has succeeded before, so repairs look for it, within maxRepairs.`,
-      );
     case 'unread': {
       const { message } = input.failure;
       return isWatched(input)

@@ -1,14 +1,12 @@
 import { stillAt, type Look } from '../../model/input.ts';
 import { latestEndOf } from '../../model/runs/progress.ts';
-import { HOUR, MINUTE } from '../../util/clock.ts';
+import { MINUTE } from '../../util/clock.ts';
 import { Unavailable, type ReadFailed } from '../../util/errors.ts';
 import type { Facts, LoadedRun } from '../facts.ts';
 
 /** How something that a task failed to find stands now. Each `why` is a phrase. */
 export type Standing =
   | { state: 'unwatchable'; why: string }
-  /** It cannot be watched either, but the same code has succeeded before, so a repair is the way to look. */
-  | { state: 'unseen'; why: string }
   | { state: 'not-late'; why: string }
   | { state: 'unread'; failure: ReadFailed }
   /** `empty` is a table that has been created and not filled. `isExpected`: the same code has succeeded before. */
@@ -32,10 +30,6 @@ export const isWatched = (input: LateInput): boolean =>
 
 /** Until then nobody is told of an input that is expected. It counts from the run's end, as a back-off does. */
 export const graceEndOf = ({ run, policy }: LoadedRun): number => latestEndOf(run) + policy.lateInputMinutes * MINUTE;
-
-/** The repairs for an input that cannot be seen are spread over the time that late input is given. */
-export const unseenBackoffMs = ({ policy }: LoadedRun): number =>
-  Math.min((policy.lateInputMinutes * MINUTE) / Math.max(1, policy.maxRepairs), (policy.waitHours * HOUR) / 2);
 
 /** When a wait for input runs out, if nothing changes meanwhile. */
 export function inputWaitEnd(facts: Facts): number | undefined {

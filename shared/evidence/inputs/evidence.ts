@@ -130,13 +130,8 @@ class Watcher {
     if (own) return { state: 'not-late', why: own };
     const path = remote.store === 'cloud' && inVolume(name, remote, await this.#volumes('all'));
     if (path) return this.standingOf(task, path);
-    if (!remote.isOnePiece)
-      return {
-        state: 'unwatchable',
-        why: `${why}. A repair might come in mid-delivery, and load only some of its files`,
-      };
-    const isWorthTrying = this.#facts.policy.lateInputMinutes > 0 && (await this.#hasSucceeded(task.key));
-    return { state: isWorthTrying ? 'unseen' : 'unwatchable', why };
+    // A table is created and then filled, and even `orders.csv` may be a folder that Spark is still writing.
+    return { state: 'unwatchable', why: `${why}. A repair might come in mid-delivery, and load only a part of it` };
   }
 
   readonly #volumes = memoize((_all: string) => this.#context.reader.storage.externalVolumes());
