@@ -98,6 +98,8 @@ const TRYING: Group['commands'] = {
       flags.jobs('all'),
       flags.days(30, DAYS_OF_RUNS),
       textFlag('--html <file>', 'also write the report as one page'),
+      new Option('--fresh', 'delete what earlier backtests kept, and read it all again').conflicts('cache'),
+      new Option('--no-cache', 'keep nothing on disk, and use nothing that is kept'),
       ...WITHOUT_STACK,
     ],
     examples: ['-p prod --days 30', '--policy tuckpoint.yaml --html backtest.html'],

@@ -37,6 +37,8 @@ export interface Options {
   port?: number;
   open?: boolean;
   html?: string;
+  fresh?: boolean;
+  cache?: boolean;
   output?: string;
   force?: boolean;
   yes?: boolean;

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { dayAndTime } from '../../shared/api/records/wording.ts';
-import type { Backtest, ReplayedFailure } from '../../shared/setup/backtest/report.ts';
+import type { SoFar } from '../../shared/setup/backtest/backtest.ts';
+import { tally, type Backtest, type ReplayedFailure } from '../../shared/setup/backtest/report.ts';
 import type { Declarations } from '../../shared/setup/backtest/unlock.ts';
 import { count, list, span } from '../../shared/text/phrases.ts';
 import { besideErrors } from './evidence.ts';
@@ -45,10 +46,18 @@ export function figuresOf({
   ];
 }
 
-export function remarksOf({ totals, waiting }: Backtest): string[] {
+/** For a backtest that is still replaying. */
+export function resultsSoFar({ done, of, findings: { failures, doubleAppends } }: SoFar): string {
+  const { repair, hold } = tally(failures);
+  return `Replayed ${cellText(done)} of ${count(of, 'run')}. So far: ${count(failures.length, 'failure')}, ${cellText(repair)} would have been repaired, ${cellText(hold)} held, ${count(doubleAppends.length, 'double append')}.`;
+}
+
+export function remarksOf({ totals, waiting, cached }: Backtest): string[] {
   const { reallyRepaired, medianSavedMs, failedAgain, neverRepaired } = waiting;
   const median = reallyRepaired > 0 ? `, a median of ${span(medianSavedMs)} after tuckpoint would have` : '';
   return [
+    cached !== undefined &&
+      `These are as earlier backtests read them, at ${dayAndTime(cached.readAt)} UTC or later: ${list(cached.reads, Infinity)}. New and active runs, the latest failures, lineage and jobs' names and tags are as they stand now. To read everything again, add --fresh.`,
     totals.repair > 0 &&
       `Of those that it would have repaired, people repaired ${cellText(reallyRepaired)} successfully${median}; ${cellText(failedAgain)} failed again, and ${cellText(neverRepaired)} had no repair.`,
     totals.notOptedIn > 0 &&

@@ -35,7 +35,7 @@ export interface TaskCode {
   /** It is a pipeline's source, where SQL declares datasets. */
   inPipeline?: boolean;
   /** The owner's word that calls into these have no effects. */
-  harmlessModules: readonly string[];
+  harmlessModules: HarmlessModules;
 }
 
 export interface FolderEntry {
@@ -90,3 +90,6 @@ export function orUnreadable<T>(ask: () => T): T | Unreadable {
     throw error;
   }
 }
+
+/** Asked about one name at a time, so that a caller can tell which of the owner's words a reading rests on. */
+export type HarmlessModules = Pick<readonly string[], 'includes'>;

@@ -4,6 +4,8 @@ import type { JobsApi } from '../databricks/jobs.ts';
 import type { ListQueries, QueryFilter } from '../databricks/query-history.ts';
 import type { Warehouse } from '../databricks/warehouse.ts';
 import type { Read } from '../decide/facts.ts';
+import type { TaskReading } from '../effects/effect.ts';
+import type { HarmlessModules } from '../effects/task-code.ts';
 import type { Query } from '../model/runs/activity.ts';
 import { orFailure, StillRunning, Unavailable } from '../util/errors.ts';
 
@@ -20,7 +22,18 @@ export interface SqlReads extends Pick<Warehouse, 'history' | 'tablesIn' | 'read
  */
 export interface EvidenceReader extends RestReads {
   warehouse: SqlReads;
+  /** Only the backtest keeps readings. */
+  keptReading?: KeptReading;
 }
+
+export type SourceReads = Pick<RestReads, 'code' | 'editedAt'>;
+
+/** Gives a reading that was made before under `key`, or else calls `read`, and watches what that asks for. */
+export type KeptReading = (
+  key: unknown[],
+  harmlessModules: HarmlessModules,
+  read: (reads: SourceReads, harmlessModules: HarmlessModules) => Promise<TaskReading>,
+) => Promise<TaskReading>;
 
 /**
  * Reads one fact for each key, a few at a time. Once Databricks has stopped answering the rest are not tried, because

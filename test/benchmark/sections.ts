@@ -1,3 +1,4 @@
+import { backtestFigures } from './backtest.ts';
 import { pooledDeclared, quickDeclared } from './day/declared.ts';
 import { declaredFigures, type DeclaredResults } from './day/declared-figures.ts';
 import { pooledUndeclared, quickUndeclared } from './day/undeclared.ts';
@@ -51,6 +52,7 @@ export const PARTS: Record<string, (seed: number) => Promise<Section[]>> = {
       figures: await inWorker(workerTask(READING, readingFigures)),
     },
   ],
+  backtest: async (seed) => [{ id: 'backtest', columns: ['Second', 'First'], figures: await backtestFigures(seed) }],
   undeclared: async (seed) => undeclaredSections(await pooledUndeclared(seed, DAYS)),
   declared: async (seed) => declaredSections(await pooledDeclared(seed, DAYS)),
   storm: async (seed) => [{ id: 'storm', figures: await inWorker(workerTask(STORM, playStorm, seed)) }],

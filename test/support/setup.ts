@@ -37,6 +37,7 @@ async function startSetup() {
         DATABRICKS_HOST: simulator.url,
         DATABRICKS_TOKEN: simulator.token,
         DATABRICKS_WAREHOUSE_ID: simulator.warehouse.id,
+        TUCKPOINT_HOME: folder,
         ...env,
       },
       clock,

@@ -25,7 +25,7 @@ export function hasLedger(home: string): boolean {
 }
 
 /** Whoever can write the file can write an approval, so the directory is closed to all but its owner. */
-export function makePrivate({ root }: LedgerPaths): void {
+export function makePrivate({ root }: Pick<LedgerPaths, 'root'>): void {
   mkdirSync(root, { recursive: true, mode: 0o700 });
   const { uid, mode } = statSync(root);
   if (process.getuid && uid !== process.getuid()) throw new Error('it belongs to another user');

@@ -1,3 +1,4 @@
+import type { HarmlessModules } from '../task-code.ts';
 import { CLOCK, FOUND, RANDOM } from '../holes.ts';
 import type { Call } from '../python/call.ts';
 import { External } from '../python/external.ts';
@@ -60,10 +61,10 @@ export function tableOf(libraries: readonly Library[]): Table {
 /** The known libraries, and the modules that the owner has called harmless. */
 export class Libraries {
   readonly #table: ReadonlyMap<string, Library[string]>;
-  readonly #harmless: readonly string[];
+  readonly #harmless: HarmlessModules;
   readonly #modules: ReadonlySet<string>;
 
-  constructor({ entries, modules }: Table, harmlessModules: readonly string[]) {
+  constructor({ entries, modules }: Table, harmlessModules: HarmlessModules) {
     this.#table = entries;
     this.#modules = modules;
     this.#harmless = harmlessModules;
@@ -86,7 +87,9 @@ export class Libraries {
   }
 
   isHarmless(path: string): boolean {
-    return this.#harmless.some((module) => path === module || path.startsWith(`${module}.`));
+    for (let end = path.length; end > 0; end = path.lastIndexOf('.', end - 1))
+      if (this.#harmless.includes(path.slice(0, end))) return true;
+    return false;
   }
 
   /** What is listed wins over the owner's word, so `harmlessModules: [requests]` hides no POST. */

@@ -1,6 +1,6 @@
 import type { Parameters } from '../../model/runs/parameters.ts';
 import type { JobSpec, RawSettings, TaskDefinition } from '../../model/runs/run.ts';
-import type { Notebook, Workspace } from '../task-code.ts';
+import type { HarmlessModules, Notebook, Workspace } from '../task-code.ts';
 
 export interface TaskInput {
   task: TaskDefinition;
@@ -23,7 +23,7 @@ export interface TaskInput {
   notebook?: Notebook;
   /** Where `Workspace` shows the Git checkout, or the Git folder that holds the code. A task from Git needs one. */
   root?: string;
-  harmlessModules: readonly string[];
+  harmlessModules: HarmlessModules;
 }
 
 /** A task while it is read. */

@@ -21,10 +21,12 @@ export interface InputContext extends GatherContext {
   /** The commit that the job's branch has moved to, if that is known. */
   head?: string;
   /** `commonInput`, worked out once for each choice of parameters, since it goes through every attempt of the run. */
-  common: (overrides: Overrides | undefined) => ReturnType<typeof commonInput>;
+  common: (overrides: Overrides | undefined) => CommonInput;
 }
 
-export function commonInput({ loaded, tasks }: GatherContext, overrides: Overrides | undefined) {
+type CommonInput = Pick<TaskInput, 'sent' | 'startsAnew' | 'harmlessModules'>;
+
+export function commonInput({ loaded, tasks }: GatherContext, overrides: Overrides | undefined): CommonInput {
   const keys = tasks.map(({ key }) => key);
   const { restartedWith, policy } = loaded;
   if (restartedWith)

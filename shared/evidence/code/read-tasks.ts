@@ -1,4 +1,5 @@
 import { OverLimit } from '../../decide/facts.ts';
+import type { TaskReading } from '../../effects/effect.ts';
 import type { Overrides } from '../../model/approval.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
 import { ReadFailed } from '../../util/errors.ts';
@@ -7,11 +8,11 @@ import { readWithReplacedRuns } from '../earlier-attempts.ts';
 import { branchEvidence } from '../branch.ts';
 import { editsEvidence } from '../edits.ts';
 import type { GatherContext } from '../kind.ts';
-import { readEach } from '../reader.ts';
+import { readEach, type KeptReading } from '../reader.ts';
 import { hasChildRuns, readChildRuns } from './child-runs.ts';
 import type { CodeEvidence } from './evidence.ts';
 import { commonInput } from './inputs.ts';
-import { MAX_TASKS } from './limits.ts';
+import { MAX_TASKS, maxExports } from './limits.ts';
 import { masked } from './masking.ts';
 import { Readings } from './readings.ts';
 import { FileHistory } from './file-versions.ts';
@@ -58,9 +59,31 @@ async function readRun(
       head: branch instanceof ReadFailed ? undefined : branch?.commit,
       common,
     };
-    const reading = hasChildRuns(history.task(key)!)
-      ? readChildRuns(known, key, (child, own) => readRun(shared, child, own))
-      : readCodeOf(known, key);
-    return masked(await reading, loaded.mask);
+    if (hasChildRuns(history.task(key)!))
+      return masked(await readChildRuns(known, key, (child, own) => readRun(shared, child, own)), loaded.mask);
+    return reader.keptReading
+      ? readKept(reader.keptReading, known, key)
+      : masked(await readCodeOf(known, key), loaded.mask);
+  });
+}
+
+/** The task is read on its own, and with no ledger, so that it rests on nothing but the key and what it asks for. */
+function readKept(keptReading: KeptReading, context: CodeContext, key: string): Promise<TaskReading> {
+  const { loaded, history, head } = context;
+  const { harmlessModules, sent, startsAnew } = context.common(undefined);
+  const attempts = history.task(key)!.attempts.map(({ id, endedAt }) => [id, endedAt]);
+  const exported = Math.min(attempts.length, maxExports(context.tasks.length));
+  const parameters = loaded.mask(JSON.stringify(sent ?? {}));
+  const restsOn = [loaded.run.id, loaded.run.attempts.length, key, attempts, exported, parameters, startsAnew, head];
+  return keptReading(restsOn, harmlessModules, async (reads, harmless) => {
+    const alone: CodeContext = {
+      ...context,
+      reader: { ...context.reader, ...reads },
+      readings: new Readings(reads.code),
+      files: new FileHistory([]),
+      edits: new Map(),
+      common: (overrides) => ({ ...context.common(overrides), harmlessModules: harmless }),
+    };
+    return masked(await readCodeOf(alone, key), loaded.mask);
   });
 }

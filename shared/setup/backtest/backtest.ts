@@ -2,18 +2,18 @@ import pMap from 'p-map';
 import { identityFromRun } from '../../evidence/load.ts';
 import type { RerunResult } from '../../model/rerun-result.ts';
 import type { Chain } from '../../model/runs/chains.ts';
-import { endingOf, hasJob, neverStarted } from '../../model/runs/results.ts';
+import { endingOf, hasJob } from '../../model/runs/results.ts';
 import type { Run, RunSummary } from '../../model/runs/run.ts';
-import type { Mask } from '../../text/known-secrets.ts';
-import { count } from '../../text/phrases.ts';
 import { DAY } from '../../util/clock.ts';
 import { orFailure, ReadFailed } from '../../util/errors.ts';
-import { memoize } from '../../util/memoize.ts';
 import { CONCURRENCY, policyFor, type SetupContext } from '../context.ts';
 import { errorsOf } from '../dry-run.ts';
-import { scanRuns, type Scope } from '../scan.ts';
+import type { Scope } from '../scan.ts';
+import { readLineage } from '../sql.ts';
 import { openArchive } from './archive.ts';
+import { ReadCache, type CacheStore } from './cache.ts';
 import { findDoubleAppends } from './double-appends.ts';
+import { listPeriod, type Listed } from './listing.ts';
 import { findChains } from './new-runs.ts';
 import type { Sources } from './past.ts';
 import { replay } from './replay.ts';
@@ -25,68 +25,71 @@ import { findUnlock } from './unlock.ts';
 /** Runs are listed by their start, and one that started before the period may have failed or been active in it. */
 const LEAD_IN_MS = DAY;
 const JOB_CONCURRENCY = 4;
+/**
+ * No listing shows which runs have been repaired since a time. Most repairs are of the latest runs that stand failed,
+ * so this many are read again, which takes two seconds of the rate limit.
+ */
+const LATEST_FAILURES = 100;
 
-/** A listing has no repair history, but a run that ever failed or was repaired shows it in its attempts. */
-function mayHaveFailed({ status, attempts, hasMoreAttempts }: RunSummary): boolean {
-  const repeated = new Set(attempts.map(({ task }) => task.key)).size < attempts.length;
-  const failed = attempts.some((attempt) => endingOf(attempt.status) === 'failed');
-  return hasMoreAttempts || repeated || failed || (status.phase === 'ended' && status.result !== 'SUCCESS');
+/** How far the replays have got. */
+export interface SoFar {
+  done: number;
+  of: number;
+  findings: Findings;
 }
 
 /** Replays each failure of a period through the real decision. It only reads. */
-export async function backtest(context: SetupContext, scope: Scope): Promise<Backtest> {
+export async function backtest(
+  context: SetupContext,
+  scope: Scope,
+  store: CacheStore,
+  onReplayed: (soFar: SoFar) => void,
+): Promise<Backtest> {
   const since = scope.from - LEAD_IN_MS;
-  const summaries: RunSummary[] = [];
-  const suspects = new Set<string>();
-  await scanRuns(context, { ...scope, from: since }, true, (run) => {
-    if (neverStarted(run)) return;
-    if (mayHaveFailed(run)) suspects.add(run.id);
-    // Tasks and links are most of a run's size, and hundreds of thousands of runs are kept.
-    summaries.push({ ...run, url: undefined, attempts: [] });
-  });
+  const cache = new ReadCache(store, context.clock);
+  const [listed, lineage] = await Promise.all([
+    listPeriod(context, cache, { ...scope, from: since }),
+    readLineage(context, since),
+  ]);
+  const suspects = listed.filter(({ version }) => version);
+  const failingJobs = new Set(suspects.flatMap(({ run }) => (hasJob(run) ? run.jobId! : [])));
+  const archive = { ...lineage, ...(await openArchive(context, cache, since, failingJobs)) };
+  const mayBeRepaired = new Set(
+    suspects
+      .filter(({ run }) => run.status.result !== 'SUCCESS')
+      .slice(0, LATEST_FAILURES)
+      .filter(({ isCurrent }) => !isCurrent),
+  );
 
-  const archive = await openArchive(context, since);
-  const findings: Findings = { failures: [], doubleAppends: [], gaps: [] };
-  let done = 0;
-  const readWhole = async (run: RunSummary) => {
-    const whole = await orFailure(context.databricks.jobs.getRun(run.id));
+  const soFar: SoFar = { done: 0, of: suspects.length, findings: { failures: [], doubleAppends: [], gaps: [] } };
+  const { findings } = soFar;
+  const readWhole = async (one: Listed) => {
+    const whole = await orFailure(archive.listedRun(one, mayBeRepaired.has(one)));
     if (!(whole instanceof ReadFailed)) return [whole];
-    findings.gaps.push({ code: 'run-unreadable', runId: run.id, detail: whole.message });
+    findings.gaps.push({ code: 'run-unreadable', runId: one.run.id, detail: whole.message });
+    soFar.done += 1;
     return [];
   };
-  const replayJob = async (listed: RunSummary[]) => {
-    const suspected = listed.filter(({ id }) => suspects.has(id));
+  const replayJob = async (ofJob: Listed[]) => {
+    const suspected = ofJob.filter(({ version }) => version);
     const whole = (await pMap(suspected, readWhole, { concurrency: CONCURRENCY })).flat();
-    const runsOfJob = [...new Map([...listed, ...whole].map((run) => [run.id, run])).values()];
+    const runsOfJob = [...new Map([...ofJob.map(({ run }) => run), ...whole].map((run) => [run.id, run])).values()];
     const chains = findChains(runsOfJob, whole);
     let results: Promise<RerunResult[]> | undefined;
     const readRerunResults = () =>
-      (results ??= findRerunResults({ context: withCachedReads(context), archive, runsOfJob }, whole.filter(hasJob)));
+      (results ??= findRerunResults({ context, archive, runsOfJob }, whole.filter(hasJob)));
     const replayOne = async (run: Run) => {
-      await replayRun(
-        { context: withCachedReads(context), archive, runsOfJob, readRerunResults },
-        run,
-        chains.get(run.id),
-        scope.from,
-        findings,
-      );
-      context.progress(`Replaying: ${++done} of ${count(suspects.size, 'run')}`);
+      await replayRun({ context, archive, runsOfJob, readRerunResults }, run, chains.get(run.id), scope.from, findings);
+      soFar.done += 1;
+      onReplayed(soFar);
     };
     await pMap(whole, replayOne, { concurrency: JOB_CONCURRENCY });
   };
-  const byJob = Map.groupBy(summaries, (run) => (hasJob(run) ? run.jobId! : `run ${run.id}`));
+  const byJob = Map.groupBy(listed, ({ run }) => (hasJob(run) ? run.jobId! : `run ${run.id}`));
   await pMap(byJob.values(), replayJob, { concurrency: JOB_CONCURRENCY });
-  const runs = summaries.filter(({ startedAt }) => startedAt >= scope.from).length;
+  const runs = listed.filter(({ run }) => run.startedAt >= scope.from).length;
   const period = { host: context.databricks.host, from: scope.from, to: scope.to, runs };
-  return summarise(period, findings, archive.lineageFailure);
-}
-
-/** A run is decided many times over, and its errors and child runs need be read only once. */
-function withCachedReads(context: SetupContext): SetupContext {
-  const { jobs } = context.databricks;
-  const getOutput = memoize((id, mask: Mask) => jobs.getOutput(id, mask));
-  const getRun = memoize((id) => jobs.getRun(id));
-  return { ...context, databricks: { ...context.databricks, jobs: { ...jobs, getOutput, getRun } } };
+  return summarise(period, findings, lineage.lineageFailure, cache.used);
 }
 
 async function replayRun(
@@ -146,7 +149,7 @@ async function replayRound(
 
   const binding = decision.reasons.filter(({ effect }) => effect !== 'note');
   for (const { code, message } of binding) if (isGap(code)) noteGap(code, message);
-  for (const path of past.editedSince) noteGap('edited-since', path);
+  for (const path of [...past.editedSince].sort()) noteGap('edited-since', path);
   // What cannot be read today could perhaps be read then, so it settles nothing.
   const unsettled = binding.length > 0 && binding.every(({ code }) => isGap(code));
 

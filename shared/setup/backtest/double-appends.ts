@@ -20,6 +20,7 @@ export async function findDoubleAppends(sources: Sources, run: Run, policy: JobP
   const repeated = new Progress(run).tasks.filter((one) => attemptsThatRan(one).length > 1);
   if (repeated.length === 0) return [];
   const at = run.endedAt || context.clock.now();
+  const archived = archive.asOf(at, run);
   const { reader } = viewOfPast(sources, run, at);
   const loaded = { ...(await loadUnrecorded(context, reader, run, { at })), policy, byHistoryAlone: true };
   const facts = { ...loaded, code: await readCode(reader, loaded, repeated) };
@@ -28,13 +29,13 @@ export async function findDoubleAppends(sources: Sources, run: Run, policy: JobP
   for (const task of repeated) {
     const declared = safetyOf(task, facts).tables.map(({ declaration }) => declaration.table);
     const listed = await Promise.all(
-      declared.map(async (name) => (isSchema(name) ? orFailure(archive.tablesIn(name)) : [name])),
+      declared.map(async (name) => (isSchema(name) ? orFailure(archived.tablesIn(name)) : [name])),
     );
     const named = listed.flatMap((some) => (some instanceof ReadFailed ? [] : some));
     const tables = new Set([...named, ...(archive.lineage.get(run.jobId ?? '')?.tables ?? [])]);
     if (tables.size === 0 && !wholeReadingOf(task, facts)) noteGap('appends-unchecked');
     for (const table of tables) {
-      const history = await orFailure(archive.history(table));
+      const history = await orFailure(archived.history(table));
       if (history instanceof ReadFailed) noteGap('appends-unchecked', `${table}: ${history.message}`);
       else if (!reachesBackTo(history.commits, attemptsThatRan(task)[0]!.startedAt))
         noteGap('appends-unchecked', `${table}: its history no longer goes back that far`);

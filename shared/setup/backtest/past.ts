@@ -2,13 +2,14 @@ import type { CodeApi } from '../../databricks/code.ts';
 import type { RunFilter } from '../../databricks/jobs.ts';
 import type { LoadedRun } from '../../decide/facts.ts';
 import { identityFromRun } from '../../evidence/load.ts';
-import type { EvidenceReader, JobReads, SqlReads } from '../../evidence/reader.ts';
+import type { SourceReads, EvidenceReader, JobReads, SqlReads } from '../../evidence/reader.ts';
 import type { Commit } from '../../model/delta/commits.ts';
 import { firstStartOf } from '../../model/runs/progress.ts';
 import type { Run, RunSummary } from '../../model/runs/run.ts';
 import { orFailure, ReadFailed } from '../../util/errors.ts';
 import type { SetupContext } from '../context.ts';
-import type { Archive } from './archive.ts';
+import type { Archive, Archived } from './archive.ts';
+import { pastReadings, type WasSaved } from './past-readings.ts';
 import { pastStorage } from './past-storage.ts';
 import { hadEnded, jobFromRun, runAsOf, summaryAsOf } from './rewind.ts';
 
@@ -29,8 +30,8 @@ const unknowable = (what: string) => () => Promise.reject(new ReadFailed(`a repl
  * The workspace as it stood at `at`, when `subject` had failed. Later runs, repairs, commits and edits are hidden.
  * Each read is written out: spreading the live client here would show a replay today's data.
  */
-export function viewOfPast({ context, archive, runsOfJob }: Sources, subject: Run, at: number) {
-  const { jobs } = context.databricks;
+export function viewOfPast({ archive, runsOfJob }: Sources, subject: Run, at: number) {
+  const archived = archive.asOf(at, subject);
   /** Notebooks that have been edited since, so that whether they had been edited by then is not known. */
   const editedSince = new Set<string>();
   /** When the files and tables that it has hidden came. */
@@ -49,11 +50,11 @@ export function viewOfPast({ context, archive, runsOfJob }: Sources, subject: Ru
 
   const pastJobs: JobReads = {
     // An attempt's output does not change once it has ended.
-    getOutput: (attemptId, mask) => jobs.getOutput(attemptId, mask),
+    getOutput: archived.output,
     // Only who started a run is asked of it, and that never changes.
-    getRunSummary: archive.writer,
+    getRunSummary: archived.writer,
     async getRun(runId) {
-      const run = runAsOf(await jobs.getRun(runId), at);
+      const run = runAsOf(await archived.run(runId), at);
       if (run.parentId === undefined && run.jobId !== subject.jobId) latestRuns.set(run.jobId, run);
       return run;
     },
@@ -68,18 +69,30 @@ export function viewOfPast({ context, archive, runsOfJob }: Sources, subject: Ru
     },
   };
 
+  const codeReads = (wasSaved: WasSaved): SourceReads => ({
+    code: pastCode(archive, wasSaved),
+    async editedAt(path) {
+      const editedAt = await archived.editedAt(path);
+      return editedAt === undefined || wasSaved(path, editedAt) ? editedAt : undefined;
+    },
+  });
+
   const reader: EvidenceReader = {
-    warehouse: pastWarehouse(archive, subject, at),
+    warehouse: pastWarehouse(archived, subject, at),
     jobs: pastJobs,
-    storage: pastStorage(archive.storage, at, laterInputs),
+    storage: pastStorage(archived.storage, at, laterInputs),
     // Node types and cluster policies have no history, and seldom change.
-    clusters: archive.clusters,
-    code: pastCode(archive, at, editedSince),
+    clusters: { ...archive.clusters, events: archived.clusterEvents },
+    ...codeReads((name, modifiedAt) => {
+      if (modifiedAt > at) editedSince.add(name);
+      return modifiedAt <= at;
+    }),
+    keptReading: pastReadings(archive.cache, at, editedSince, codeReads),
     // A status is asked for as it was then, so the listing is of all and each is put back. Its real end stays on it.
     async *listQueries(filter) {
       const asked = 'id' in filter ? filter : { ...filter, status: undefined };
       if ('status' in filter && filter.status === 'QUEUED') return;
-      for await (const page of context.databricks.listQueries(asked)) {
+      for (const page of await archived.statements(asked)) {
         yield page
           .filter(({ startedAt }) => startedAt <= at)
           .map((query) => ({ ...query, running: query.running || (query.endedAt ?? 0) > at }));
@@ -87,22 +100,15 @@ export function viewOfPast({ context, archive, runsOfJob }: Sources, subject: Ru
     },
     // An update does not say when it ended.
     listUpdates: async () => [],
-    async editedAt(path) {
-      const editedAt = await archive.editedAt(path);
-      if (editedAt === undefined || editedAt <= at) return editedAt;
-      editedSince.add(path);
-      return undefined;
-    },
   };
   return { reader, editedSince, laterInputs };
 }
 
 /** Nothing keeps old versions, so what has been edited since cannot be read, and is not known to have changed by then. */
-function pastCode({ code }: Archive, at: number, editedSince: Set<string>): CodeApi {
+function pastCode({ code }: Archive, wasSaved: WasSaved): CodeApi {
   async function unlessEdited<T extends { modifiedAt?: number }>(name: string, read: Promise<T | undefined>) {
     const found = await read;
-    if ((found?.modifiedAt ?? 0) <= at) return found;
-    editedSince.add(name);
+    if (wasSaved(name, found?.modifiedAt ?? 0)) return found;
     throw new ReadFailed('it has been edited since');
   }
   return {
@@ -135,7 +141,7 @@ function countAfter(commits: readonly Commit[], time: number): number {
   return low;
 }
 
-const pastWarehouse = (archive: Archive, subject: Run, at: number): SqlReads => ({
+const pastWarehouse = (archive: Archived, subject: Run, at: number): SqlReads => ({
   async history(table, isEnough) {
     const { commits, byRun } = await archive.history(table);
     // Delta's clock may be ahead of the Jobs service's, and the run's own commits must not be lost to that.

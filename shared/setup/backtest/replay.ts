@@ -69,15 +69,17 @@ function arrivalOf({ facts: { inputs, run, policy }, decision }: DryRun, { later
 async function endOfHold({ runsOfJob, archive }: Sources, { facts }: DryRun): Promise<number | undefined> {
   const { run, progress, policy, now } = facts;
   const paths = progress.failed.flatMap(({ definition }) => sourcePathOf(definition) ?? []);
+  const endsAt = run.endedAt + policy.holdHours * HOUR;
+  const { editedAt } = archive.asOf(endsAt, run);
   const edits = await Promise.all(
-    policy.onJobChange === 'repair' ? paths.map((path) => orFailure(archive.editedAt(path))) : [],
+    policy.onJobChange === 'repair' ? paths.map((path) => orFailure(editedAt(path))) : [],
   );
   const later = runsOfJob.filter(
     (other) => policy.onNewerRun === 'close' && other.startedAt > run.startedAt && maySupersede(run, other),
   );
   const times = [...edits.filter((edit) => typeof edit === 'number'), ...later.map(({ endedAt }) => endedAt)];
   const next = times.reduce((least, time) => (time > now ? Math.min(least, time) : least), Infinity);
-  return next < run.endedAt + policy.holdHours * HOUR ? next : undefined;
+  return next < endsAt ? next : undefined;
 }
 
 /** When the last of the runs that were active came to an end. Nothing if none was. */

@@ -1,4 +1,5 @@
 import type { FailedRun } from '../failures.ts';
+import type { ReadCache } from './cache.ts';
 import type { DoubleAppend } from './double-appends.ts';
 import type { Declarations } from './unlock.ts';
 
@@ -30,7 +31,7 @@ const sum = (values: readonly (number | undefined)[]) =>
 const groups = <T>(items: readonly T[], keyOf: (item: T) => unknown) =>
   [...Map.groupBy(items, keyOf).values()] as [T, ...T[]][];
 
-function tally(failures: readonly ReplayedFailure[]) {
+export function tally(failures: readonly ReplayedFailure[]) {
   const totals = { failures: failures.length, repair: 0, hold: 0, wait: 0, leave: 0, unknown: 0 };
   for (const { verdict } of failures) totals[verdict] += 1;
   return totals;
@@ -72,11 +73,15 @@ export function summarise(
   period: { host: string; from: number; to: number; runs: number },
   findings: Findings,
   lineageFailure?: string,
+  cached?: ReadCache['used'],
 ) {
   const failures = findings.failures.toSorted((a, b) => b.failedAt - a.failedAt || a.runId.localeCompare(b.runId));
   const notOptedIn = failures.filter(({ optedIn, verdict }) => !optedIn && verdict !== 'leave').length;
+  const gaps = findings.gaps.toSorted((a, b) => a.runId.localeCompare(b.runId));
   return {
     ...period,
+    /** What came from earlier backtests and may have changed since. Absent if all is as it stands now. */
+    cached,
     totals: { ...tally(failures), notOptedIn },
     waiting: waitingOf(failures),
     reasons: reasonsOf(failures),
@@ -92,7 +97,7 @@ export function summarise(
     doubleAppends: findings.doubleAppends.toSorted(
       (a, b) => (b.earlierRows ?? 0) - (a.earlierRows ?? 0) || a.runId.localeCompare(b.runId),
     ),
-    gaps: groups(findings.gaps, ({ code }) => code)
+    gaps: groups(gaps, ({ code }) => code)
       .map((same) => ({
         code: same[0].code,
         meaning: GAPS[same[0].code],

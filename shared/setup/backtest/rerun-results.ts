@@ -42,7 +42,7 @@ async function resultsOf(sources: Sources, whole: Run, round: number): Promise<R
     errors.unchanged &&
     editedSince.size === 0 &&
     failed.progress.failed.every((task) => wasGivenTheSame(task, rerun.progress.task(task.key)));
-  const results = await readResultsOf(archive, { ...errors, unchanged, run, round }, rerun);
+  const results = await readResultsOf(archive.asOf(endedAt, whole), { ...errors, unchanged, run, round }, rerun);
   return results.map((result) => ({ ...result, runId: whole.id }));
 }
 

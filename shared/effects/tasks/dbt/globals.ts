@@ -1,3 +1,4 @@
+import type { HarmlessModules } from '../../task-code.ts';
 import { quote } from '../../../model/delta/table-name.ts';
 import { CLOCK, hole, isKnown, RANDOM } from '../../holes.ts';
 import { Jump, type Renderer } from '../../jinja/render.ts';
@@ -23,7 +24,7 @@ export interface Scope {
   target: ReadonlyMap<string, Value>;
   variable: (name: string, path: Renderer) => Value;
   environment?: Readonly<Record<string, string>>;
-  harmlessModules: readonly string[];
+  harmlessModules: HarmlessModules;
   /** Those that differ between resources, and between parsing and running: `this`, `ref`, `config`, `execute`. */
   own: Readonly<Record<string, Value>>;
   /** Gives a value that stands for its result. */
