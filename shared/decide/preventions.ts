@@ -1,13 +1,17 @@
 import type { Effect, Location } from '../effects/effect.ts';
 import type { Prevention } from '../model/failure.ts';
 import { located, note, type ReasonCode } from '../model/reasons.ts';
-import { attemptsThatRan, firstStartOf, type TaskProgress } from '../model/runs/progress.ts';
+import { firstStartOf, type TaskProgress } from '../model/runs/progress.ts';
 import { list } from '../text/phrases.ts';
 import { oneLine } from '../text/plain.ts';
 import { HOUR, MINUTE } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { Forbidden, ReadFailed } from '../util/errors.ts';
 import { repairsSpent } from './budget.ts';
+import { undatedTasks } from './calendar.ts';
+import { checkBranches } from './checks/branches.ts';
+import { checkDay } from './checks/day.ts';
+import { suspectHandlers } from './checks/handlers.ts';
 import { asScheduled, repeatsWorkOf } from './checks/other-runs.ts';
 import { describeEffect } from './code/describe.ts';
 import type { Obstacle } from './code/rerun-safety.ts';
@@ -101,22 +105,60 @@ function forNewerRun(facts: Facts, tasks: readonly TaskProgress[]): Prevention[]
     newer.some((other) => maySupersede(run, other) || repeatsWorkOf(run, asScheduled(facts, other))) ||
     tasks.some((task) => wholeReadingOf(task, facts)?.rerun.effects.some(mayUndoNewer) ?? true);
   if (policy.independentRuns || overlaps) return undefined;
-  const advice = 'The newer runs had other parameters. If each run writes only its own rows, say so in the policy.';
+  const advice =
+    "No newer run is seen to repeat this one's work. If each run writes only its own rows, say so in the policy.";
   return [setting('independentRuns: true', advice)];
 }
 
-function forDay(facts: Facts, tasks: readonly TaskProgress[]): Prevention[] {
-  const at = tasks.map((task) => readingOf(task, facts)?.rerun.clock).find(Boolean);
+function forDay(facts: Facts, tasks: readonly TaskProgress[]): Prevention[] | undefined {
+  // Otherwise the job has its date already, and it is a late delivery that may be another day's.
+  if (checkDay(facts, tasks).length === 0) return undefined;
+  const at = undatedTasks(facts, tasks)
+    .map((task) => readingOf(task, facts)?.rerun.clock)
+    .find(Boolean);
   const advice =
     'Give the job a parameter with the default {{job.start_time.iso_date}}, and have its code take the date from that and not from the clock.';
   return [prevention('date', advice, { at })];
 }
 
-function forHandlers({ progress }: Facts): Prevention[] {
-  const ran = progress.downstreamOf(progress.unsuccessful).filter((task) => attemptsThatRan(task).length > 0);
-  const keys = list(ran.map(({ key }) => key));
-  const advice = `${keys} ran after the failure, and may have changed its input. If that can wait for a success, set run_if: ALL_SUCCESS there.`;
-  return [prevention([keys, 'run_if'], advice)];
+const ON_FAILURE = new Set(['AT_LEAST_ONE_FAILED', 'ALL_FAILED']);
+
+/** Never of a task that only tells people of the failure, which has to go on running. */
+function forHandlers(facts: Facts, tasks: readonly TaskProgress[]): Prevention[] {
+  const failed = list(facts.progress.failed.map(({ key }) => key));
+  const putOff = `If that can wait for a success, make the task depend on ${failed}, with run_if: ALL_SUCCESS.`;
+  const below = suspectHandlers(facts).map(({ key, definition, effect }) => {
+    const what = ON_FAILURE.has(definition.runIf)
+      ? 'If it need only report the failure, have it do no more than that.'
+      : putOff;
+    const advice = `Task ${key} ran after the failure, and may have changed its input. ${what}`;
+    return prevention([key, 'run_if'], advice, { at: effect?.at });
+  });
+  const beside = checkBranches(facts, tasks).flatMap(({ location: at }) => {
+    const advice = `A task on another branch moves or deletes what a rerun would read. ${putOff}`;
+    return at ? prevention([at.file, 'run_if'], advice, { at }) : [];
+  });
+  return [...below, ...beside];
+}
+
+function forHistory({ histories, schemas }: Facts): Prevention[] | undefined {
+  const unread = [...histories].filter(([, read]) => read instanceof ReadFailed);
+  const hasOtherCause =
+    unread.some(([, read]) => !(read instanceof Forbidden)) || [...schemas.values()].some((one) => !Array.isArray(one));
+  if (hasOtherCause) return undefined;
+  return unread.map(([table]) =>
+    prevention(
+      [table, 'select'],
+      `Grant tuckpoint SELECT on ${table}, with USE CATALOG and USE SCHEMA above it, so that it can read its history.`,
+    ),
+  );
+}
+
+/** A queue helps only a run that the job's limit on concurrent runs turned away. */
+function forSkipped({ run: { status } }: Facts): Prevention[] | undefined {
+  const advice = 'Runs were skipped. Set queue: { enabled: true } on the job, so that they wait their turn.';
+  const isForLimit = /concurren/i.test(`${status.code} ${status.result} ${status.message}`);
+  return isForLimit && status.code !== 'MAX_JOB_QUEUE_SIZE_EXCEEDED' ? [prevention('queue', advice)] : undefined;
 }
 
 function forBudget(facts: Facts): Prevention[] | undefined {
@@ -127,6 +169,8 @@ function forBudget(facts: Facts): Prevention[] | undefined {
 }
 
 function forLateInput(facts: Facts): Prevention[] | undefined {
+  // It is held early if its code has never succeeded, and then no setting gives it time.
+  if (facts.now < graceEndOf(facts)) return undefined;
   const { lateInputMinutes, waitHours } = facts.policy;
   const minutes = Math.min(4 * lateInputMinutes, Math.floor(waitHours * 60));
   const ifRecoveredBy = graceEndOf(facts) + (minutes - lateInputMinutes) * MINUTE;
@@ -164,12 +208,7 @@ const BY_REASON: Partial<Record<ReasonCode, Advise>> = {
   'partial-write': ({ audits }) => audits.flatMap(({ own }) => own.flatMap(({ writer }) => forWriter(writer))),
   'possible-write': ({ audits }) =>
     audits.flatMap(({ possible }) => possible.flatMap(({ writer }) => forWriter(writer))),
-  'history-unknown': ({ histories }) =>
-    [...histories]
-      .filter(([, read]) => read instanceof Forbidden)
-      .map(([table]) =>
-        prevention([table, 'select'], `Grant tuckpoint SELECT on ${table}, so that it can read its history.`),
-      ),
+  'history-unknown': forHistory,
   'permanent-failure': forCauses,
   'repeated-failure': forCauses,
   'budget-spent': forBudget,
@@ -198,15 +237,7 @@ const BY_REASON: Partial<Record<ReasonCode, Advise>> = {
       'If nothing else starts this job again after a failure, let tuckpoint start the new run.',
     ),
   ],
-  'never-started': ({ run }) =>
-    run.status.code === 'MAX_JOB_QUEUE_SIZE_EXCEEDED'
-      ? undefined
-      : [
-          prevention(
-            'queue',
-            'Runs were skipped. Set queue: { enabled: true } on the job, so that they wait their turn.',
-          ),
-        ],
+  'never-started': forSkipped,
 };
 
 const distinct = (all: readonly Prevention[]) => [...new Map(all.map((one) => [one.key, one])).values()];
@@ -217,7 +248,9 @@ export function preventionsOf(
   { reasons, tasks: keys }: Pick<Decision, 'reasons' | 'tasks'>,
 ): Prevention[] {
   const tasks = keys.flatMap((key) => facts.progress.task(key) ?? []);
-  const codes = new Set(reasons.flatMap(({ code, effect }) => (effect === 'note' ? [] : code)));
+  // A wait, as for the failed attempt's work to stop, passes with no change.
+  const lasting = reasons.filter(({ code, effect }) => effect !== 'note' && (effect !== 'wait' || code in BY_REASON));
+  const codes = new Set(lasting.map(({ code }) => code));
   const answers = [...codes].map((code) => BY_REASON[code]?.(facts, tasks) ?? []);
   const all = answers.flat();
   const removed = all.filter(({ removesCause }) => removesCause);

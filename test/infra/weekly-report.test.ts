@@ -1,3 +1,4 @@
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { expect, test } from 'vitest';
 import { fromQueueBody } from '../../shared/notify/queued.ts';
@@ -28,4 +29,12 @@ test.for([
   [{ hour: 24 }, 'weeklyReport.hour'],
 ] as const)('%j is refused', ([weeklyReport, cause]) => {
   expect(() => build(() => ({ weeklyReport }))).toThrow(cause);
+});
+
+test('a channel that only pages is refused', () => {
+  const props = (stack) => ({
+    channels: { night: { pagerDutySecret: Secret.fromSecretNameV2(stack, 'Key', 'pagerduty') } },
+    weeklyReport: { channel: 'night' },
+  });
+  expect(() => build(props)).toThrow('"night" only pages');
 });

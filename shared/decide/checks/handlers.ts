@@ -30,18 +30,23 @@ function mayRemove({ kind, does, removes, operation, table }: Effect, facts: Fac
   return isAmong(table, read) || !repeatableEverywhere(table, facts.policy).includes('append');
 }
 
+/** Those that ran and may have changed the input, each with what shows that if its code was read. */
+export function suspectHandlers(facts: Facts): (TaskProgress & { effect?: Effect })[] {
+  return handlersThatRan(facts).flatMap((task) => {
+    const reading = readingOf(task, facts);
+    // A child job's unknown code is cleared if its owner calls it idempotent, as a cleanup usually is.
+    const ofChild = reading?.declared ? reading.rerun.effects.filter(({ kind }) => kind === 'unknown') : [];
+    const effect = reading?.reached.find((one) => mayRemove(one, facts)) ?? ofChild[0];
+    return reading && !effect ? [] : { ...task, effect };
+  });
+}
+
 /** A cleanup or failure handler may have removed the very input that the failed task needs. */
 export function checkHandlers(facts: Facts): Reason[] {
   const ran = handlersThatRan(facts);
   const slow = ran.map(({ key }) => facts.code.get(key)).find((read) => read instanceof Unavailable);
   if (slow) return [unreadable('code-unknown', "A handler's code cannot be read", slow)];
-  const suspects = ran.flatMap((task) => {
-    const reading = readingOf(task, facts);
-    // A child job's unknown code is cleared if its owner calls it idempotent, as a cleanup usually is.
-    const ofChild = reading?.declared ? reading.rerun.effects.filter(({ kind }) => kind === 'unknown') : [];
-    const effect = reading?.reached.find((one) => mayRemove(one, facts)) ?? ofChild[0];
-    return reading && !effect ? [] : { key: task.key, effect };
-  });
+  const suspects = suspectHandlers(facts);
   if (suspects.length === 0) return [];
 
   const message = `${list(suspects.map(({ key }) => key))} ran downstream of the failure, and may have removed its input or marked it as done. If that cannot happen, set repairAfterHandlers: true.`;
