@@ -46,6 +46,10 @@ export function runsApi(backend: Backend) {
       const reasons = outcome ? bindingReasons(outcome) : [];
       return {
         ...details,
+        outcome: outcome && {
+          ...outcome,
+          reasons: outcome.reasons.map((one) => ({ ...one, message: withFlags(one.message, flags) })),
+        },
         answers: steps.filter(({ verb }) => verb !== 'rollback').map(({ name }) => name),
         // These take the person's own Databricks credentials.
         inTerminal: steps.filter(({ verb }) => verb === 'rollback'),

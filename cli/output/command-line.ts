@@ -44,8 +44,4 @@ export const offered = (run: string, steps: NextStep[], flags: string[], choices
 export const byName = (steps: Offered[]): Partial<Record<NextStep['name'], string>> =>
   Object.fromEntries(steps.map(({ name, command }) => [name, command]));
 
-/** Advice is written where `--stack` and `-p` are not known. Without them its command would go to another ledger. */
-export const withFlags = (advice: string, flags: string[] = []): string =>
-  advice.replace(/(?<=`)tuckpoint [a-z]+ \d+(?: --[a-z]+)*(?=`)/g, (command) =>
-    [command, ...flags.map(quoted)].join(' '),
-  );
+export { withFlags } from '../../shared/text/shell.ts';

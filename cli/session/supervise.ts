@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { withFlags } from '../../shared/text/shell.ts';
 import { SECOND, systemClock } from '../../shared/util/clock.ts';
 import { InvalidInput } from '../../shared/util/errors.ts';
 import { stopped, type Command, type CommandContext, type Result, type Stop } from '../command.ts';
 import type { Options } from '../options.ts';
 import { reportError } from '../output/errors.ts';
-import { print, printJson, progress } from '../output/terminal.ts';
+import { print, printJson, progress, type Line } from '../output/terminal.ts';
 import { openSession, type Session } from './session.ts';
 
 /** For the reply to a repair that is on its way. If it is missed, the next call finds the repair in the run's history. */
@@ -33,7 +34,7 @@ export async function supervise(
     options,
     env: process.env,
     clock: systemClock,
-    say: progress,
+    say: (...lines) => progress(...pasteable(lines, session)),
     confirm: (question) => confirm(options, question),
     signal,
     open: async (reach = {}) => (session = await openSession(reach, options, process.env)),
@@ -63,7 +64,7 @@ export async function supervise(
       if (signal.aborted) return stop;
       throw error;
     });
-    print(options.json ? process.stderr : process.stdout, result.lines);
+    print(options.json ? process.stderr : process.stdout, pasteable(result.lines, session));
     if (options.json) printJson(result.json);
     status = result.status;
   } catch (error) {
@@ -73,6 +74,12 @@ export async function supervise(
   await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
   // Work that was cut short may still be waiting on a timer or a socket.
   return process.exit(status);
+}
+
+/** Completes the commands that reasons quote. With several workspaces, only the command knows which a line is about. */
+function pasteable(lines: readonly Line[], session: Session | undefined): Line[] {
+  const flags = session?.workspaces.size === 1 ? session.flags : [];
+  return lines.map((line) => [line].flat().map((span) => (typeof span === 'string' ? withFlags(span, flags) : span)));
 }
 
 /** Asks before a change, unless `--yes` has answered. Enter alone says no. */

@@ -15,6 +15,7 @@ import type { Reason } from '../model/reasons.ts';
 import type { WorkspaceIdentity } from '../services.ts';
 import { describeLongRun, longRunAdvice } from '../text/long-run-wording.ts';
 import { count, list, moment } from '../text/phrases.ts';
+import { withFlags } from '../text/shell.ts';
 import { describeWithdrawal, TOLD_ONLY, WITHDRAWAL_ADVICE } from '../text/withdrawal-wording.ts';
 import { indent, inert, inertLine, type Message } from './message.ts';
 import { nextSteps } from './next-steps.ts';
@@ -47,16 +48,16 @@ export function runLink({ workspaces }: Sender, { workspace, runUrl = '' }: RunN
   return host + (url.pathname + url.search + url.hash).replace(/[|<>\s]/g, encodeURIComponent);
 }
 
+/** What brings a command to this stack, and to that workspace of it. */
+export const flagsOf = ({ stackName, workspaces }: Sender, workspace?: string): string[] => [
+  '--stack',
+  stackName,
+  ...(workspace !== undefined && workspaces.length > 1 ? ['--workspace', workspace] : []),
+];
+
 /** Names and ids are validated on their way in, so no word here needs quoting. */
-export function command(
-  { stackName, workspaces }: Sender,
-  verb: string,
-  workspace?: string,
-  ...flags: string[]
-): string {
-  const where = workspace !== undefined && workspaces.length > 1 ? ['--workspace', workspace] : [];
-  return ['tuckpoint', verb, '--stack', stackName, ...where, ...flags].join(' ');
-}
+export const command = (sender: Sender, verb: string, workspace?: string, ...flags: string[]): string =>
+  ['tuckpoint', verb, ...flagsOf(sender, workspace), ...flags].join(' ');
 
 export const step = (purpose: string, line: string) => `${purpose}:\n${indent(line)}`;
 
@@ -95,7 +96,7 @@ function outcomeMessage(sender: Sender, notice: OutcomeNotice): Message {
   const canRollBack = sender.workspaces.some(({ name, allowsRollback }) => name === workspace && allowsRollback);
   return {
     title: titleOf(notice),
-    evidence: [facts.join('\n'), ...reasons.map(reasonParagraph)],
+    evidence: [facts.join('\n'), ...reasons.map((one) => withFlags(reasonParagraph(one), flagsOf(sender, workspace)))],
     link: runLink(sender, notice),
     actions: [
       ...(answerable ? [] : advice(sender, notice)),

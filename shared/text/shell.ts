@@ -1,3 +1,12 @@
 /** A word as a POSIX shell has to be given it. */
 export const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** In backticks, and whole: one that only names a command, such as `tuckpoint check`, is left alone. */
+const QUOTED_COMMAND = /(?<=`)tuckpoint (?:[a-z]+ \d+|catch-up --job \d+|revoke [\da-f]+)(?: --[a-z]+)*(?=`)/g;
+
+/** Advice is written where `--stack` and `-p` are not known. Without them its command would go to another ledger. */
+export function withFlags(advice: string, flags: readonly string[] = []): string {
+  const added = flags.map((word) => ` ${quoted(word)}`).join('');
+  return advice.replace(QUOTED_COMMAND, (command) => (command.endsWith(added) ? command : command + added));
+}

@@ -82,6 +82,7 @@ describe.concurrent('the next step', () => {
   });
 
   test('has its flags quoted, and only where it is a whole command', () => {
+    expect(withFlags(withFlags('`tuckpoint show 7`', ['--local']), ['--local'])).toBe('`tuckpoint show 7 --local`');
     expect(withFlags('`tuckpoint repair 7 --cancelled`, `tuckpoint init`', ['-p', '$& b'])).toBe(
       "`tuckpoint repair 7 --cancelled -p '$& b'`, `tuckpoint init`",
     );

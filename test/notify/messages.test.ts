@@ -123,3 +123,11 @@ describe('text from a job', () => {
     },
   );
 });
+
+test.for(['catch-up --job 12', 'revoke 3f9a1c07be', 'show 7'])('`%s` in a reason reaches the stack', (words) => {
+  const { evidence } = compose(
+    SENDER,
+    notice(7, 'held', {}, [{ code: 'withdrawn', message: `Run \`tuckpoint ${words}\`.` }]),
+  );
+  expect(evidence[1]).toBe(`Reason: Run \`tuckpoint ${words} --stack Tuckpoint\`.`);
+});
