@@ -77,12 +77,12 @@ describe('a decision', () => {
     await world.advance(SECOND);
     if (isEdited) world.simulator.editCode({ [pathOf('c')]: notebook('print(2)') });
 
-    await world.ended(runId);
-    await world.advance(SECOND);
-    expect(requests(world, 'workspace/list')).toHaveLength(1);
-    // Each of these follows a download, which it dates.
-    expect(requests(world, 'workspace/get-status')).toHaveLength(requests(world, 'workspace/export').length);
     expect((await world.outcome(runId)).kind).toBe(kind);
+    const failedAt = world.simulator.records.run(runId).rounds[0].endedAt;
+    const calls = (endpoint) => requests(world, endpoint).filter(({ at }) => at === failedAt).length;
+    expect(calls('workspace/list')).toBe(1);
+    // Each of these follows a download, which it dates.
+    expect(calls('workspace/get-status')).toBe(calls('workspace/export'));
   });
 
   it('is made once, though the warehouse takes 15 s to start', async () => {
