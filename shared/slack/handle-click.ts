@@ -25,6 +25,12 @@ const LONGEST_QUEUED_MS = 10 * MINUTE;
 
 const REFUSALS = [Conflict, Forbidden, InvalidInput, NotFound];
 
+/** A replay, or a click that the queue has brought back after a crash, which may have come after the answer was recorded. */
+class Repeated extends Conflict {
+  override message =
+    'This click has been received before, and a click counts only once. If you had no reply to it, click again: if it was recorded, you will be told so.';
+}
+
 export interface ClickServices extends Services, ApproverServices, Pick<SlackServices, 'transport'> {}
 
 /** Acts on a click at most once, and tells the person what came of it. They are there to click again. */
@@ -34,6 +40,7 @@ export async function handleClick(services: ClickServices, click: Click): Promis
   const reply = await act(services, click).catch((error: Error) => {
     const isRefusal = REFUSALS.some((type) => error instanceof type);
     log.warn(isRefusal ? 'A click was refused' : 'A click failed', { ...details, error: maskSecrets(String(error)) });
+    if (error instanceof Repeated) return say(error.message);
     return say(
       isRefusal
         ? `Nothing was done. ${error.message}`
@@ -49,7 +56,7 @@ async function act(services: ClickServices, click: Click): Promise<Reply> {
   const { ledger, clock, teamId } = services;
   const token = newToken();
   if (!(await ledger.table.put({ pk: `click#${click.id}`, sk: 'taken' }, { token }, stillHeldBy(undefined, token))))
-    throw new Conflict('This same click has been received before, and a click counts only once.');
+    throw new Repeated();
   if (clock.now() - click.at > LONGEST_QUEUED_MS)
     throw new Conflict('Your click waited too long for its turn. If you still mean it, click again.');
   const value = buttonSchema.safeParse(parseJson(click.value)).data;

@@ -33,7 +33,7 @@ test('a hold pages someone, one click in Slack repairs the run, and both then sh
 
   const approval = slack.click(message, 'Approve', LISTED);
   expect(await request(approval)).toContain(`You approved a repair of run ${runId}`);
-  expect(await request(approval)).toMatch(/^Nothing was done.*a click counts only once/);
+  expect(await request(approval)).toMatch(/^This click has been received before/);
   const approver = `slack:${TEAM}/${LISTED} (listed)`;
   expect(await click(onAnotherPhone, 'Reject', MEMBER)).toContain(`${approver} approved it at`);
   await deliver();
