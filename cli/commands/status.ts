@@ -94,7 +94,8 @@ function groupLines(group: ReturnType<typeof narrowed>['groups'][number], now: n
 }
 
 /** One answer, to keep the list short. An approval that could duplicate rows is never handed out without its evidence. */
-function answerLine(codes: string[], { rollback, remedy, approve = '' }: ReturnType<typeof byName>): Line {
+function answerLine(codes: string[], { rollback, remedy, approve }: ReturnType<typeof byName>): Line {
+  if (!approve) return [styled('dim', '    to do:     '), 'Read the evidence: no approval lifts this hold.'];
   if (rollback) return [styled('dim', '    roll back: '), rollback];
   const risk = riskOfApproving(codes);
   return risk

@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { status } from '../../cli/commands/status.ts';
 import { startWorld } from '../../cli/demo/world.ts';
 import { HOUR } from '../../shared/util/clock.ts';
 import { chain, graph, notebook } from '../../simulator/index.ts';
@@ -125,6 +126,9 @@ test('where the child may not be repaired, no approval redoes its append', async
   const { world, ref, first, atLast } = await family({ code: writes('append'), child: { mode: 'observe' } });
   expect(verdictLine(first)).toBe('held: child-finished partial-write');
   await expect(world.operations.approve(ref, {})).rejects.toThrow('No approval does that');
+  const session = { operations: world.operations, workspaces: new Map([[ref.workspace, []]]) };
+  const { lines } = await status({ options: {}, open: async () => session });
+  expect(JSON.stringify(lines)).toContain('no approval lifts this hold');
   expect(await atLast()).toEqual(UNTOUCHED);
 });
 
