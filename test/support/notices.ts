@@ -1,6 +1,7 @@
 import { notifyHandler } from '../../functions/notify.ts';
 import { transport } from '../../shared/databricks/transport.ts';
 import { slackAdapter } from '../../shared/notify/adapters/slack.ts';
+import { HOOKS_ORIGIN } from '../../shared/notify/slack/settings.ts';
 import { toQueueBody } from '../../shared/notify/queued.ts';
 import { snsText } from '../../shared/notify/adapters/sns.ts';
 
@@ -44,10 +45,10 @@ export function notifier(base, channels = ['default'], more = {}) {
 export function slackAt(origin, clock, readSecret) {
   const services = {
     clock,
-    transport: (to) => transport(to, clock),
-    readSecret: (_id, { forceFetch }) => readSecret(forceFetch),
+    transport: () => transport(origin, clock),
+    readSecret: async (_id, { forceFetch }) => (await readSecret(forceFetch)).replace(origin, HOOKS_ORIGIN),
   };
-  return { channel: 'default', kind: slackAdapter.kind, ...slackAdapter.connect('slack', services, origin) };
+  return { channel: 'default', kind: slackAdapter.kind, ...slackAdapter.connect('slack', services) };
 }
 
 export const notice = (runId, kind = 'held', more = {}, reasons = [{ code: 'mode-ask', message: 'Ask mode.' }]) => ({

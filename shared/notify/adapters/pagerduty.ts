@@ -7,6 +7,7 @@ import { NotDelivered } from '../destination.ts';
 import { fitting } from '../message.ts';
 import type { Page } from '../paging/pager.ts';
 import type { Adapter } from './adapter.ts';
+import { postJson } from './post-json.ts';
 import { withSecret } from './secret.ts';
 
 const ORIGINS = { us: 'https://events.pagerduty.com', eu: 'https://events.eu.pagerduty.com' };
@@ -76,10 +77,8 @@ export const pagerDutyAdapter: Adapter<PagerDutyProp, 'pagerDutySecretId'> = {
     const enqueue = (event: object) =>
       using(async (secret) => {
         const { routingKey, region } = integrationIn(secret);
-        const body = JSON.stringify({ routing_key: routingKey, ...event });
-        const headers = { 'content-type': 'application/json' };
         const send = services.transport(ORIGINS[region]);
-        const response = await send({ method: 'POST', path: '/v2/enqueue', headers, body });
+        const response = await postJson(send, '/v2/enqueue', { routing_key: routingKey, ...event });
         if (response.status === 202) return;
         // The reply is not quoted, as it might echo the key.
         const hint = response.status === 400 ? ` Check the integration key, and that its region is ${region}.` : '';

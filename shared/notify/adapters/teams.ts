@@ -1,5 +1,3 @@
-import * as z from 'zod';
-import { parseJson } from '../../databricks/json.ts';
 import { isSuccess, retryAfterMs } from '../../databricks/response.ts';
 import { headingOf } from '../../model/advice.ts';
 import { SECOND } from '../../util/clock.ts';
@@ -8,7 +6,8 @@ import type { Alert } from '../alerts/alert.ts';
 import { NotDelivered } from '../destination.ts';
 import { fittedEvidence, type Message } from '../message.ts';
 import type { Adapter } from './adapter.ts';
-import { withSecret } from './secret.ts';
+import { postJson } from './post-json.ts';
+import { urlIn, withSecret } from './secret.ts';
 
 /** Where Power Automate has a workflow's webhook, and where Logic Apps does. */
 const DOMAINS = ['.environment.api.powerplatform.com', '.logic.azure.com'];
@@ -68,7 +67,7 @@ function teamsPayload(message: Message) {
 
 /** The URL's query is the credential, so no error quotes the secret. */
 function webhookIn(secret: string): URL {
-  const url = URL.parse(z.object({ url: z.string() }).safeParse(parseJson(secret)).data?.url ?? secret);
+  const url = urlIn(secret);
   const isOnHost = url && url.origin === `https://${url.hostname}` && DOMAINS.some((one) => url.hostname.endsWith(one));
   if (isOnHost && url.searchParams.get('sig')) return url;
   throw new NotDelivered(
@@ -108,9 +107,7 @@ export const teamsAdapter: Adapter<TeamsProp, 'teamsSecretId'> = {
     const send = (message: Message) =>
       using(async (secret) => {
         const { origin, pathname, search } = webhookIn(secret);
-        const body = JSON.stringify(teamsPayload(message));
-        const headers = { 'content-type': 'application/json' };
-        const response = await services.transport(origin)({ method: 'POST', path: pathname + search, headers, body });
+        const response = await postJson(services.transport(origin), pathname + search, teamsPayload(message));
         if (isSuccess(response)) return;
         // The reply is not quoted, as it can echo the URL.
         throw new NotDelivered(`Teams answered ${response.status}.`, retryAfterMs(response, services.clock.now()));

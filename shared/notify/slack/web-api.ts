@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { parseJson } from '../../databricks/json.ts';
 import { isSuccess, isTransient, retryAfterMs, type HttpResponse } from '../../databricks/response.ts';
 import type { AdapterServices } from '../adapters/adapter.ts';
+import { postJson } from '../adapters/post-json.ts';
 import { withSecret } from '../adapters/secret.ts';
 import { NotDelivered } from '../destination.ts';
 import { HOOKS_ORIGIN } from './settings.ts';
@@ -63,10 +64,8 @@ export async function postToHook(
   { transport, clock }: Omit<SlackServices, 'readSecret'>,
   path: string,
   payload: object,
-  origin = HOOKS_ORIGIN,
 ): Promise<void> {
-  const headers = { 'content-type': 'application/json' };
-  const response = await transport(origin)({ method: 'POST', path, headers, body: JSON.stringify(payload) });
+  const response = await postJson(transport(HOOKS_ORIGIN), path, payload);
   if (!isSuccess(response) || resultSchema.safeParse(parseJson(response.text)).data?.ok === false)
     throw new SlackRefused(response, clock.now());
 }
