@@ -2,6 +2,7 @@ import { answerAll } from '../../shared/api/many/answer-all.ts';
 import { HOLDS_A_REQUEST, type Answered } from '../../shared/api/operations/answer-holds.ts';
 import type { Answer, Preview, Selection } from '../../shared/api/operations/preview-answers.ts';
 import { awaitsPerson } from '../../shared/model/advice.ts';
+import { causeFlags } from '../../shared/notify/group-wording.ts';
 import { count, list } from '../../shared/text/phrases.ts';
 import { Conflict, Unavailable } from '../../shared/util/errors.ts';
 import { declined, EXIT, stopped, type CommandContext, type Result } from '../command.ts';
@@ -73,7 +74,7 @@ export async function answerMany(context: CommandContext, answer: Answer['answer
 const wordsOf = ({ runIds = [], jobId, causes = [] }: Selection) => [
   ...runIds,
   ...flag('--job', jobId),
-  ...causes.flatMap((cause) => flag('--cause', cause)),
+  ...causeFlags(causes),
 ];
 
 function nothingHeld({ jobId, causes }: Selection, { passedOver, otherCauses }: Preview, session: Session): Conflict {

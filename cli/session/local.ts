@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { callOperation, forwardOperations, type Operations } from '../../shared/api/operations.ts';
 import type { Answers } from '../../shared/api/operations/answer-holds.ts';
 import type { ApprovalRequest } from '../../shared/api/operations/approve.ts';
-import { headingOf } from '../../shared/api/operations/run-status.ts';
+import { runHeadingOf } from '../../shared/api/operations/run-status.ts';
 import { planRun } from '../../shared/api/plan-run.ts';
 import { connect } from '../../shared/databricks/client.ts';
 import { readJobRun } from '../../shared/evidence/load.ts';
@@ -79,7 +79,7 @@ export async function openLocal(
     if (answer === 'reject') return operations;
     for (const { runId } of options.local ? [] : holds) {
       const record = await engine!.services.ledger.record({ workspace: name, runId });
-      const { jobId } = headingOf({ workspace: name, runId }, record);
+      const { jobId } = runHeadingOf({ workspace: name, runId }, record);
       if (!jobId || clearedJobs.has(jobId)) continue;
       await refuseManagedJob(databricks, runId).catch(ignoring(NotFound));
       clearedJobs.add(jobId);

@@ -2,6 +2,7 @@ import { currentApproval } from '../decide/budget.ts';
 import { selectTasks } from '../decide/decide.ts';
 import type { LoadedRun } from '../decide/facts.ts';
 import type { Approval } from '../model/approval.ts';
+import { bindingReasons } from '../model/hold-cause.ts';
 import type { Outcome } from '../model/outcome.ts';
 import type { Reason } from '../model/reasons.ts';
 import type { RunRecord } from '../model/run-record.ts';
@@ -10,7 +11,7 @@ import { canBeWaived } from '../model/waivers.ts';
 import { HOUR } from '../util/clock.ts';
 import { Conflict } from '../util/errors.ts';
 import { hasChoices } from './choices.ts';
-import { bindingReasons, notHeld, openHold, refuseOtherHold, whoAnswered } from './hold.ts';
+import { notHeld, openHold, refuseOtherHold, whoAnswered } from './hold.ts';
 import type { ApprovalRequest } from './operations/approve.ts';
 
 interface Context {

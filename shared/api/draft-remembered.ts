@@ -6,6 +6,7 @@ import { selectTasks } from '../decide/decide.ts';
 import type { LoadedRun } from '../decide/facts.ts';
 import { readCode } from '../evidence/code/evidence.ts';
 import type { EvidenceReader } from '../evidence/reader.ts';
+import { bindingReasons } from '../model/hold-cause.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { located, note } from '../model/reasons.ts';
 import type { Remembered } from '../model/remembered.ts';
@@ -14,7 +15,6 @@ import { outline } from '../text/phrases.ts';
 import { oneLine } from '../text/plain.ts';
 import { digest } from '../util/digest.ts';
 import { Conflict, Unavailable } from '../util/errors.ts';
-import { bindingReasons } from './hold.ts';
 
 const refusal = (reason: string) =>
   new Conflict(`${reason}\nNothing was approved. Without --remember, the approval is for this run alone.`);

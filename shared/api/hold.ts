@@ -35,8 +35,6 @@ export function notHeld(runId: string, record: RunRecord | undefined): Conflict 
   return new Conflict(`Run ${runId} is not held: ${state}.${whoAnswered(record)} ${afresh}`);
 }
 
-export { bindingReasons };
-
 /** An answer that names a hold is for that hold alone. */
 export function refuseOtherHold(hold: Outcome, named: string | undefined, record?: RunRecord): void {
   if (named === undefined || named === hold.id) return;

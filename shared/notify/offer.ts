@@ -6,7 +6,7 @@ import { answersTo, riskOfApproving, summaryOf } from './next-steps.ts';
 export const ANSWER_NAMES = ['rollback', 'remedy', 'approve', 'remember', 'reject'] as const;
 export type AnswerName = (typeof ANSWER_NAMES)[number];
 
-export interface Answer {
+export interface OfferedAnswer {
   name: AnswerName;
   /** As in the message's commands, such as "To leave it failed". */
   purpose: string;
@@ -18,7 +18,7 @@ export interface Answer {
 export interface Offer extends RunRef {
   hold: string;
   /** The safest comes first. */
-  answers: Answer[];
+  answers: OfferedAnswer[];
 }
 
 const offersRemembering = ({ reasons }: Outcome) =>
@@ -31,7 +31,7 @@ const offersRemembering = ({ reasons }: Outcome) =>
 export function offerOf({ workspace, runId }: RunRef, hold: Outcome, allowsRollback: boolean): Offer {
   const summary = summaryOf(hold, allowsRollback);
   const risky = riskOfApproving(summary.codes) !== undefined;
-  const answers = answersTo(summary).flatMap(({ name, verb, purpose }): Answer[] => {
+  const answers = answersTo(summary).flatMap(({ name, verb, purpose }): OfferedAnswer[] => {
     if (name === 'undo' || verb === 'rollback') return [];
     const answer = { name, purpose, risky: risky && (name === 'approve' || name === 'remedy') };
     if (name !== 'approve' || !offersRemembering(hold)) return [answer];

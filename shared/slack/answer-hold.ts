@@ -1,7 +1,8 @@
-import { bindingReasons, holdNamed } from '../api/hold.ts';
+import { holdNamed } from '../api/hold.ts';
 import type { Operations } from '../api/operations.ts';
 import type { ApprovalRequest } from '../api/operations/approve.ts';
 import { describeOffer } from '../decide/rollback/describe.ts';
+import { bindingReasons } from '../model/hold-cause.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { STALE_READERS } from '../model/reasons.ts';
 import { reasonParagraph } from '../notify/compose.ts';

@@ -8,7 +8,7 @@ import { prepareApproval } from '../approve.ts';
 import { holdNamed } from '../hold.ts';
 import type { OperationContext } from '../operation.ts';
 import type { Answered, Answers } from '../operations/answer-holds.ts';
-import { headingOf } from '../operations/run-status.ts';
+import { runHeadingOf } from '../operations/run-status.ts';
 import { prepareRejection } from '../reject.ts';
 import { answeredReasons, furtherReasons } from './further.ts';
 
@@ -29,7 +29,7 @@ export async function answerEach(context: OperationContext, workspace: string, r
   const results: Answered[] = [];
   const withJob = async (one: Hold) => {
     const run = { workspace, runId: one.runId };
-    return { ...one, jobId: headingOf(run, await ledger.record(run)).jobId };
+    return { ...one, jobId: runHeadingOf(run, await ledger.record(run)).jobId };
   };
   const jobs = Map.groupBy(await pMap(holds, withJob, { concurrency: 32 }), ({ jobId }) => jobId);
   await pMap(jobs.values(), answerInOrder, { concurrency: JOBS_AT_ONCE });

@@ -14,7 +14,7 @@ import { memoize } from '../../util/memoize.ts';
 import { notHeld, openHold } from '../hold.ts';
 import type { OperationContext } from '../operation.ts';
 import { MAX_PREVIEWED, type Answer, type Preview, type Selection } from '../operations/preview-answers.ts';
-import { headingOf } from '../operations/run-status.ts';
+import { runHeadingOf } from '../operations/run-status.ts';
 import { jobRunOf } from '../start-reconcile.ts';
 import { answeredReasons, firstLine, furtherReasons, isNamed } from './further.ts';
 
@@ -47,7 +47,7 @@ export async function preview({ services }: OperationContext, workspace: string,
 
   const shown: Preview = { toAnswer: [], stillHeld: [], passedOver: [], omitted: 0, underWay: [], otherCauses: [] };
   const matching: Held[] = [];
-  const isOfJob = (record: RunRecord) => jobId === undefined || headingOf(record, record).jobId === jobId;
+  const isOfJob = (record: RunRecord) => jobId === undefined || runHeadingOf(record, record).jobId === jobId;
   const isOfCause = (hold: Outcome) => !causes || bindingReasons(hold).some((reason) => isNamed(reason, causes));
   function isAnswered(record: RunRecord): boolean {
     const { approval, outcome, queuedAt } = record;
@@ -81,7 +81,7 @@ export async function preview({ services }: OperationContext, workspace: string,
 }
 
 const previewed = ({ record, hold }: Held) => ({
-  ...headingOf(record, record),
+  ...runHeadingOf(record, record),
   hold: hold.id,
   cause: causeOf(hold).cause,
 });

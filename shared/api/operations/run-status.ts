@@ -19,7 +19,7 @@ export const runStatusSchema = runHeadingSchema.extend({
 });
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
-export const headingOf = ({ workspace, runId }: RunRef, record: RunRecord | undefined) => ({
+export const runHeadingOf = ({ workspace, runId }: RunRef, record: RunRecord | undefined) => ({
   workspace,
   runId,
   jobId: (record?.job ?? record?.jobByRun)?.id,
@@ -56,7 +56,7 @@ export async function readRunStatus(
   const { events, cursor } = await ledger.events(run, after);
   const status = statusOf(record, clock.now());
   const settled = status === 'settled' && { outcome: record!.outcome, allowsRollback };
-  return { ...headingOf(run, record), status, ...settled, events, cursor };
+  return { ...runHeadingOf(run, record), status, ...settled, events, cursor };
 }
 
 export function statusOf(record: RunRecord | undefined, now: number): RunStatus['status'] {

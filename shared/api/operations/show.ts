@@ -11,7 +11,7 @@ import { findWorkspace } from '../../services.ts';
 import { NotFound } from '../../util/errors.ts';
 import { openHold } from '../hold.ts';
 import { defineOperation, RUN, type OperationContext } from '../operation.ts';
-import { headingOf } from './run-status.ts';
+import { runHeadingOf } from './run-status.ts';
 
 const runDetailsSchema = runHeadingSchema.extend({
   following: z.boolean(),
@@ -55,7 +55,7 @@ async function readRunDetails({ services: { ledger, clock, workspaces } }: Opera
   const hold = openHold(record, clock.now());
   // Parsing drops the fields that the schema leaves out, such as tokens.
   return runDetailsSchema.parse({
-    ...headingOf(run, record),
+    ...runHeadingOf(run, record),
     following,
     outcome: following ? undefined : record.outcome,
     answerable: hold !== undefined,

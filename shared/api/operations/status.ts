@@ -17,7 +17,7 @@ import { DAY, MINUTE, SECOND } from '../../util/clock.ts';
 import { editedJobSchema, listEditedJobs } from '../edited-jobs.ts';
 import { openHold } from '../hold.ts';
 import { defineOperation, WORKSPACE, type OperationContext } from '../operation.ts';
-import { headingOf } from './run-status.ts';
+import { runHeadingOf } from './run-status.ts';
 
 const statusSchema = z.object({
   workspace: z.string(),
@@ -98,7 +98,7 @@ export async function readStatus({ services }: OperationContext, workspace: stri
   const found = records.flatMap((record) => {
     const hold = openHold(record, now);
     if (!record || !hold) return [];
-    const heading = headingOf(record, record);
+    const heading = runHeadingOf(record, record);
     if (jobId !== undefined && heading.jobId !== jobId) return [];
     const { kind: outcome, at, expiresAt, reasons } = hold;
     const message = headline(reasons[0]?.message);

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { causeSchema } from '../../model/hold-cause.ts';
 import { runRefSchema, workspaceNameSchema } from '../../model/runs/ids.ts';
 import type { Message } from '../message.ts';
-import { ANSWER_NAMES, type Answer, type AnswerName, type Offer } from '../offer.ts';
+import { ANSWER_NAMES, type OfferedAnswer, type AnswerName, type Offer } from '../offer.ts';
 import { pieces, plain } from './layout.ts';
 
 const MAX_DIALOG_LENGTH = 300;
@@ -58,7 +58,7 @@ const button = (label: string, value: ButtonValue, more: Partial<Button> = {}): 
 });
 
 /** Slack's own dialog, against a slip of the thumb. It is too small for a rollback, which the worker asks about. */
-function dialog({ name, purpose, risky }: Answer, runId: string, isWhole: boolean): Button['confirm'] {
+function dialog({ name, purpose, risky }: OfferedAnswer, runId: string, isWhole: boolean): Button['confirm'] {
   const unseen = isWhole || name === 'reject' ? '' : ' This also waives the reasons that did not fit in the message.';
   return {
     title: plain(`Run ${runId}`),
