@@ -1,6 +1,6 @@
 import type { SQSBatchResponse, SQSRecord } from 'aws-lambda';
 import * as z from 'zod';
-import { sendWeeklyReport } from '../shared/api/records/weekly.ts';
+import { sendWeeklyReport } from '../shared/report/weekly.ts';
 import { tellOfAlarm } from '../shared/notify/alarm.ts';
 import { deliver, type DeliveryServices } from '../shared/notify/deliver.ts';
 import { NotDelivered } from '../shared/notify/destination.ts';

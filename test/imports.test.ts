@@ -52,6 +52,7 @@ const LAYERS = [
   'triggers',
   'workflow',
   'api',
+  'report',
   'slack',
   'setup',
 ];

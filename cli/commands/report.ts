@@ -1,6 +1,6 @@
 import { outcomesSince } from '../../shared/api/operations/history.ts';
-import { startOfDays } from '../../shared/api/records/failures.ts';
-import { readReport } from '../../shared/api/records/report.ts';
+import { startOfDays } from '../../shared/report/failures.ts';
+import { readReport } from '../../shared/report/report.ts';
 import { count, list } from '../../shared/text/phrases.ts';
 import { EXIT, type CommandContext, type Result } from '../command.ts';
 import { throttledProgress } from '../output/progress.ts';

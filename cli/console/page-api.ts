@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { outcomesSince } from '../../shared/api/operations/history.ts';
-import { startOfDays } from '../../shared/api/records/failures.ts';
-import { trendsOf } from '../../shared/api/records/trends.ts';
+import { startOfDays } from '../../shared/report/failures.ts';
+import { trendsOf } from '../../shared/report/trends.ts';
 import { answersApi } from './answers-api.ts';
 import { route, type Backend } from './backend.ts';
 import { recentFailures } from './recent-failures.ts';

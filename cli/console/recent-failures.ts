@@ -1,4 +1,4 @@
-import { failuresOf, LEAD_IN_MS, type Failure } from '../../shared/api/records/failures.ts';
+import { failuresOf, LEAD_IN_MS, type Failure } from '../../shared/report/failures.ts';
 import type { OutcomeRow } from '../../shared/model/outcome-row.ts';
 import { MINUTE, type Clock } from '../../shared/util/clock.ts';
 

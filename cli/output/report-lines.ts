@@ -13,8 +13,8 @@ import {
   whyNoChanges,
   withDetail,
   type Change,
-} from '../../shared/api/records/report-wording.ts';
-import type { Report } from '../../shared/api/records/report.ts';
+} from '../../shared/report/wording.ts';
+import type { Report } from '../../shared/report/report.ts';
 import { quoteLine } from '../../shared/decide/code/describe.ts';
 import { count } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';

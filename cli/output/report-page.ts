@@ -1,4 +1,4 @@
-import { describeTally, FATES, totalOf, type Tally } from '../../shared/api/records/fates.ts';
+import { describeTally, FATES, totalOf, type Tally } from '../../shared/report/fates.ts';
 import {
   comparisonOf,
   conditionOf,
@@ -14,8 +14,8 @@ import {
   whyNoChanges,
   type Change,
   type Step,
-} from '../../shared/api/records/report-wording.ts';
-import type { Period, Report } from '../../shared/api/records/report.ts';
+} from '../../shared/report/wording.ts';
+import type { Period, Report } from '../../shared/report/report.ts';
 import { placeOf } from '../../shared/decide/code/describe.ts';
 import { list } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';

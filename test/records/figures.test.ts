@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { recentFailures } from '../../cli/console/recent-failures.ts';
 import { reportLines } from '../../cli/output/report-lines.ts';
 import { reportPage } from '../../cli/output/report-page.ts';
-import { headlinesOf } from '../../shared/api/records/report-wording.ts';
-import { readReport } from '../../shared/api/records/report.ts';
+import { headlinesOf } from '../../shared/report/wording.ts';
+import { readReport } from '../../shared/report/report.ts';
 import { DAY, HOUR, MINUTE } from '../../shared/util/clock.ts';
 import { healedRow, heldRow, oldRow } from './support.ts';
 

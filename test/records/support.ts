@@ -2,9 +2,9 @@ import { onTestFinished } from 'vitest';
 import { WORKSPACE } from '../../cli/demo/system.ts';
 import { startWorld } from '../../cli/demo/world.ts';
 import { outcomesSince } from '../../shared/api/operations/history.ts';
-import { failuresOf, startOfDays } from '../../shared/api/records/failures.ts';
-import { readReport } from '../../shared/api/records/report.ts';
-import { trendsOf } from '../../shared/api/records/trends.ts';
+import { failuresOf, startOfDays } from '../../shared/report/failures.ts';
+import { readReport } from '../../shared/report/report.ts';
+import { trendsOf } from '../../shared/report/trends.ts';
 import { MINUTE } from '../../shared/util/clock.ts';
 
 /** What the records of a world say of its last week. */

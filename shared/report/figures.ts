@@ -1,4 +1,4 @@
-import { DAY } from '../../util/clock.ts';
+import { DAY } from '../util/clock.ts';
 import { isRecovery, type Failure } from './failures.ts';
 import type { Tally } from './fates.ts';
 

@@ -1,5 +1,5 @@
-import type { OutcomeRow } from '../../model/outcome-row.ts';
-import { DAY } from '../../util/clock.ts';
+import type { OutcomeRow } from '../model/outcome-row.ts';
+import { DAY } from '../util/clock.ts';
 import { changesOf } from './changes.ts';
 import { failuresOf, LEAD_IN_MS, within, type Failure } from './failures.ts';
 import { ruleOf, daysOf, figuresOf, grouped, jobOf, teamOf } from './figures.ts';

@@ -1,8 +1,8 @@
-import { adviceOnLeft, awaitsPerson } from '../../model/advice.ts';
-import type { Repairer } from '../../model/failure.ts';
-import type { OutcomeRow } from '../../model/outcome-row.ts';
-import { chainsOf, type Chain } from '../../model/runs/chains.ts';
-import { DAY, utcDateOf } from '../../util/clock.ts';
+import { adviceOnLeft, awaitsPerson } from '../model/advice.ts';
+import type { Repairer } from '../model/failure.ts';
+import type { OutcomeRow } from '../model/outcome-row.ts';
+import { chainsOf, type Chain } from '../model/runs/chains.ts';
+import { DAY, utcDateOf } from '../util/clock.ts';
 import type { Fate } from './fates.ts';
 
 // From the ledger's outcomes to failures, each counted once. The report and the console's trends both start here.

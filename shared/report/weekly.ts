@@ -1,15 +1,15 @@
-import { readOutcomeRows } from '../../ledger/archive.ts';
-import type { Sender } from '../../notify/compose.ts';
-import { indent, inertLine, type Message } from '../../notify/message.ts';
-import type { DeliveryServices } from '../../notify/deliver.ts';
-import { nameOf } from '../../notify/destination.ts';
-import { awaitTurn } from '../../notify/spacing.ts';
-import type { ReportDue } from '../../notify/queued.ts';
-import { once } from '../../notify/receipts.ts';
-import { quoteLine } from '../../decide/code/describe.ts';
-import { count } from '../../text/phrases.ts';
-import { DAY } from '../../util/clock.ts';
-import { outcomesSince } from '../operations/history.ts';
+import { readOutcomeRows } from '../ledger/archive.ts';
+import type { Sender } from '../notify/compose.ts';
+import { indent, inertLine, type Message } from '../notify/message.ts';
+import type { DeliveryServices } from '../notify/deliver.ts';
+import { nameOf } from '../notify/destination.ts';
+import { awaitTurn } from '../notify/spacing.ts';
+import type { ReportDue } from '../notify/queued.ts';
+import { once } from '../notify/receipts.ts';
+import { quoteLine } from '../decide/code/describe.ts';
+import { count } from '../text/phrases.ts';
+import { DAY } from '../util/clock.ts';
+import { outcomesSince } from '../api/operations/history.ts';
 import {
   comparisonOf,
   conditionOf,
@@ -22,7 +22,7 @@ import {
   withDetail,
   type Change,
   type Group,
-} from './report-wording.ts';
+} from './wording.ts';
 import { readReport, type Period, type Report } from './report.ts';
 
 const WEEK = 7 * DAY;

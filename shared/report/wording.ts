@@ -1,5 +1,5 @@
-import { count, list, span } from '../../text/phrases.ts';
-import { utcDateOf } from '../../util/clock.ts';
+import { count, list, span } from '../text/phrases.ts';
+import { utcDateOf } from '../util/clock.ts';
 import type { Figures } from './figures.ts';
 import type { Period, Report } from './report.ts';
 

@@ -1,6 +1,6 @@
-import { awaitsPerson } from '../../model/advice.ts';
-import type { Prevention } from '../../model/failure.ts';
-import type { OutcomeRow } from '../../model/outcome-row.ts';
+import { awaitsPerson } from '../model/advice.ts';
+import type { Prevention } from '../model/failure.ts';
+import type { OutcomeRow } from '../model/outcome-row.ts';
 import type { Failure } from './failures.ts';
 import { grouped, jobOf } from './figures.ts';
 
