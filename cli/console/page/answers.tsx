@@ -2,13 +2,13 @@ import { useState } from 'preact/hooks';
 import type { Outcome } from '../../../shared/model/outcome.ts';
 import { count } from '../../../shared/text/phrases.ts';
 import { Parameters, TaskChoice, Tick } from './choices.tsx';
-import { call, type Answer } from './client.ts';
+import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
 import { noteApproved } from './held-again.tsx';
 import { Findings, Reasons } from './reasons.tsx';
 import { plannedIn, TaskList } from './rerun.tsx';
 
-type Details = Answer<'show'>;
+type Details = ResponseOf<'show'>;
 
 const WAIVED = 'The reasons below are waived. A new one holds the run again.';
 

@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import { call, takeToken, usePolled, type Answer } from './client.ts';
+import { call, takeToken, usePolled, type ResponseOf } from './client.ts';
 import { LateProblems } from './confirm.tsx';
 import { GroupPage } from './group.tsx';
 import { HeldAgain } from './held-again.tsx';
@@ -99,7 +99,7 @@ function App() {
   );
 }
 
-interface PageProps extends Pick<Answer<'overview'>, 'workspaces'> {
+interface PageProps extends Pick<ResponseOf<'overview'>, 'workspaces'> {
   route: Route;
   now: number;
   onChange: () => void;

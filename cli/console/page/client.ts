@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Api } from '../page-api.ts';
 
-export type Answer<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>;
+export type ResponseOf<Name extends keyof Api> = Awaited<ReturnType<Api[Name]>>;
 
 /** The console said no, so nothing was done. After any other error, that is not known. */
 export class Refused extends Error {}
@@ -10,14 +10,14 @@ export async function call<Name extends keyof Api>(
   name: Name,
   body: Parameters<Api[Name]>[0],
   token = localStorage.getItem('token'),
-): Promise<Answer<Name>> {
+): Promise<ResponseOf<Name>> {
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
   const response = await fetch(`/api/${name}`, { method: 'POST', headers, body: JSON.stringify(body) }).catch(() => {
     throw new Error('The console does not answer. Is `tuckpoint console` still running?');
   });
   const answer: unknown = await response.json();
   if (!response.ok) throw new (response.status < 500 ? Refused : Error)((answer as Error).message);
-  return answer as Answer<Name>;
+  return answer as ResponseOf<Name>;
 }
 
 const CHANGES = 'changes';

@@ -1,14 +1,14 @@
 import { useState } from 'preact/hooks';
 import type { WorkspaceStatus } from '../../../shared/api/operations/status.ts';
 import { count, list, span } from '../../../shared/text/phrases.ts';
-import { call, type Answer } from './client.ts';
+import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
 import { noteApproved } from './held-again.tsx';
 import { Badge, Panel, Problem, Some, type Tone } from './parts.tsx';
 import { linkTo } from './route.ts';
 
 type Verb = 'approve' | 'reject';
-type Question = { answer: Verb; causes: string[]; preview: Answer<'preview'> };
+type Question = { answer: Verb; causes: string[]; preview: ResponseOf<'preview'> };
 
 interface Row {
   runId: string;

@@ -1,6 +1,6 @@
 import type { WorkspaceStatus } from '../../../shared/api/operations/status.ts';
 import { count, list } from '../../../shared/text/phrases.ts';
-import type { Answer } from './client.ts';
+import type { ResponseOf } from './client.ts';
 import type { Tone } from './parts.tsx';
 import { linkTo, linkToCause } from './route.ts';
 
@@ -36,7 +36,7 @@ const entryOf = (run: Listed, codes: string[], cause = ''): Entry => ({
 });
 
 /** The holds, oldest first and with many of one cause as one entry, and then what else needs a look, newest first. */
-export function entriesOf(workspaces: Answer<'overview'>['workspaces']): Entry[] {
+export function entriesOf(workspaces: ResponseOf<'overview'>['workspaces']): Entry[] {
   const held = workspaces.flatMap(({ workspace, holds, groups }) => [
     ...groups.map(({ cause, runIds, jobs, since, example }): Entry => ({
       href: linkToCause(workspace, cause),

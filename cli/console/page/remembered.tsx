@@ -1,12 +1,12 @@
 import { useState } from 'preact/hooks';
 import { dayAndTime } from '../../../shared/api/records/wording.ts';
-import { call, usePolled, type Answer } from './client.ts';
+import { call, usePolled, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
 import { Loading, Panel, Problem } from './parts.tsx';
 import { Code } from './reasons.tsx';
 import { linkTo } from './route.ts';
 
-type Entry = Answer<'remembered'>['approvals' | 'withdrawals'][number];
+type Entry = ResponseOf<'remembered'>['approvals' | 'withdrawals'][number];
 
 const Substance = (entry: Entry) =>
   'effects' in entry ? (

@@ -4,7 +4,7 @@ import type { RunRef } from '../../../shared/model/runs/ids.ts';
 import { count, span } from '../../../shared/text/phrases.ts';
 import { Answers } from './answers.tsx';
 import { Changes } from './changes.tsx';
-import { call, usePolled, type Answer } from './client.ts';
+import { call, usePolled, type ResponseOf } from './client.ts';
 import { Errors } from './errors.tsx';
 import { Events, Policy, Requests } from './evidence.tsx';
 import { Badge, Choice, Loading, OutcomeBadge, Panel, Problem } from './parts.tsx';
@@ -13,7 +13,7 @@ import { rerunOf, RerunPanel } from './rerun.tsx';
 import { linkTo } from './route.ts';
 import { Tasks } from './tasks.tsx';
 
-type Reading = Answer<'pulse'> & { details: Answer<'show'> };
+type Reading = ResponseOf<'pulse'> & { details: ResponseOf<'show'> };
 
 /** The details can be megabytes, so they are read again only when the run has moved on. */
 async function read(run: RunRef, last?: Reading): Promise<Reading> {
