@@ -95,14 +95,18 @@ export class BundleWorkspace implements Workspace {
     return text === undefined ? undefined : parseNotebookFile(file, text);
   });
 
+  readonly #namesByStem = memoize((folder: string) =>
+    Map.groupBy(this.#checkout.names(folder) ?? [], withoutExtension),
+  );
+
   /** A notebook is named without its extension, and `%run` may be given one all the same. */
   readonly #notebookFile = memoize((path: string): string | undefined => {
     const found = this.#find(path);
     if (typeof found !== 'string') return undefined;
-    const names = this.#checkout.names(dirname(found)) ?? [];
+    const byStem = this.#namesByStem(dirname(found));
     const stems = [basename(found), withoutExtension(basename(found))];
     return stems
-      .flatMap((stem) => names.filter((name) => name !== stem && withoutExtension(name) === stem))
+      .flatMap((stem) => (byStem.get(stem) ?? []).filter((name) => name !== stem))
       .map((name) => join(dirname(found), name))
       .find((file) => this.#notebookIn(file));
   });

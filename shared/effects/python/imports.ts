@@ -60,6 +60,15 @@ export class Module extends PyObject {
 /** Stands in `sys.path` for the runtime and the installed libraries. */
 export const SITE_PACKAGES = '/databricks/python/lib/site-packages';
 
+/** Every import of every task searches its folder, which may hold thousands of notebooks. */
+const indexes = new WeakMap<readonly FolderEntry[], Map<string, FolderEntry[]>>();
+
+function named(entries: readonly FolderEntry[], wanted: string): FolderEntry[] {
+  const index = indexes.get(entries) ?? Map.groupBy(entries, ({ name }) => name);
+  indexes.set(entries, index);
+  return index.get(wanted) ?? [];
+}
+
 /** Finds modules as Python does, and follows those that are the owner's. */
 export class Modules {
   /** `sys.path`. */
@@ -138,7 +147,7 @@ export class Modules {
       return entries instanceof Unreadable ? [] : entries;
     };
     const has = (folder: string, wanted: string, kind: FolderEntry['kind']) =>
-      entriesOf(folder).some((entry) => entry.name === wanted && entry.kind === kind);
+      named(entriesOf(folder), wanted).some((entry) => entry.kind === kind);
 
     for (const folder of new Set(folders)) {
       const inner = posix.join(folder, name);

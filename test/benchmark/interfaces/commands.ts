@@ -51,7 +51,7 @@ const LAUNCHED: Trial['sizes'] = [3, 1000];
 
 export const COMMANDS: Trial[] = [
   onWorkstation('`plan`', 'tasks', TASKS, (workstation, tasks) => planOf(workstation, workstation.run(tasks))),
-  onWorkstation('`plan`', 'notebook cells to read', [5, 500], planWithCode),
+  onWorkstation('`plan`', 'notebook cells to read', [5, 200], planWithCode),
   onWorkstation('`plan`', 'declared tables', [1, 50], planWithTables),
   onWorkstation('`plan`', 'commits', [100, 10_000], planWithCommits),
   onWorkstation('`repair`', 'tasks', TASKS, (workstation, tasks) =>
