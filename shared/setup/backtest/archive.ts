@@ -31,8 +31,12 @@ export async function openArchive(context: SetupContext, cache: ReadCache, since
   const nodeTypes = memoize((_all: string) => clusters.nodeTypes());
   const identities = await listIdentities(context, jobIds);
 
+  /** Those that came from Databricks, and not from an earlier backtest. */
+  const fetchedRuns = new Set<string>();
+
   async function readRun(runId: string): Promise<Run> {
     const run = await jobs.getRun(runId);
+    fetchedRuns.add(runId);
     cache.noteSecrets(secretsIn(run));
     return run;
   }
@@ -50,6 +54,7 @@ export async function openArchive(context: SetupContext, cache: ReadCache, since
 
   return {
     cache,
+    fetchedRuns,
     clusters: { nodeTypes: () => nodeTypes('all'), policy: memoize(clusters.policy) },
     code: {
       ...databricks.code,

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { withDriverMemory } from '../../evidence/driver-memory.ts';
 import { identityFromRun } from '../../evidence/load.ts';
 import type { RerunResult } from '../../model/rerun-result.ts';
 import type { Chain } from '../../model/runs/chains.ts';
@@ -16,7 +17,7 @@ import { findDoubleAppends } from './double-appends.ts';
 import { listPeriod, type Listed } from './listing.ts';
 import { findChains } from './new-runs.ts';
 import type { Sources } from './past.ts';
-import { replay } from './replay.ts';
+import { replay, type Replay } from './replay.ts';
 import { isGap, summarise, type Backtest, type Findings, type NoteGap, type ReplayedFailure } from './report.ts';
 import { findRerunResults } from './rerun-results.ts';
 import { endedInFailure, roundsOf, upToRound } from './rewind.ts';
@@ -134,6 +135,14 @@ function actualRepairOf(whole: Run, round: number, newRuns: readonly RunSummary[
   return { at: newRuns[0]!.startedAt, result, newRunIds: newRuns.map(({ id }) => id) };
 }
 
+/** A policy with `moreMemory` asks for more cluster events. They have their own rate limit, so now they cost no time. */
+async function readAhead({ past, facts }: Replay): Promise<void> {
+  const loaded = { ...facts, policy: { ...facts.policy, moreMemory: 2 } };
+  for (const task of facts.progress.failed)
+    for (const failure of facts.failures.get(task.key) ?? [])
+      await withDriverMemory(past.reader, loaded, task, failure);
+}
+
 async function replayRound(
   sources: Sources,
   whole: Run,
@@ -146,6 +155,7 @@ async function replayRound(
   const failure = { run, repairedAt: actual?.at || undefined };
   const replayed = await replay(sources, failure);
   const { decision, facts, past, sentAt } = replayed;
+  if (sources.archive.fetchedRuns.has(whole.id)) await readAhead(replayed);
 
   const binding = decision.reasons.filter(({ effect }) => effect !== 'note');
   for (const { code, message } of binding) if (isGap(code)) noteGap(code, message);
