@@ -4,14 +4,14 @@ import { playBacklogWithout, simulate } from './cli/spawn.ts';
 
 // Each has a seed that catches it. A change to the product's calls shifts what a seed does, and may call for another.
 test.for<[Removal, string, number]>([
-  ['claim-condition', 'one-request', 9],
-  ['reflection-wait', 'one-request', 9],
+  ['claim-condition', 'one-request', 3],
+  ['reflection-wait', 'one-request', 14],
   ['write-check', 'no-duplicates', 12],
   ['repairs', 'progress', 1],
   ['verification', 'verified', 4],
   ['check-afterwards', 'final-tables', 1],
   ['settling-wait', 'no-duplicates', 45],
-  ['approved-rollback', 'no-duplicates', 1],
+  ['approved-rollback', 'no-duplicates', 12],
   ['left-notice', 'notices', 18],
   ['effect-kinds', 'no-repeated-effects', 3],
   ['restore', 'owners-settings', 3],
