@@ -42,7 +42,11 @@ function planWithCode(workstation: Workstation, cells: number): Promise<number> 
     const name = text.startsWith('# Databricks notebook') ? path.replace(/\.py$/, '') : path;
     return [name.replace('src', '/Workspace/jobs'), text];
   });
-  workspace.ago(HOUR, () => workspace.addCode(Object.fromEntries(files)));
+  const tables = new Set(files.join().match(/(?<=\bsales\.)\w+/g));
+  workspace.ago(HOUR, () => {
+    workspace.addCode(Object.fromEntries(files));
+    for (const name of tables) for (const schema of ['raw', 'sales']) workspace.addTable(`prod.${schema}.${name}`);
+  });
   return planOf(workstation, workstation.run(10), workstation.policy({}));
 }
 
