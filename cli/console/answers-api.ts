@@ -5,8 +5,8 @@ import { answerSchema, MAX_PREVIEWED } from '../../shared/api/operations/preview
 import { revocationSchema } from '../../shared/api/operations/revoke.ts';
 import { choicesSchema } from '../../shared/model/approval.ts';
 import { idSchema, runRefSchema, workspaceNameSchema } from '../../shared/model/runs/ids.ts';
+import { withFlags } from '../../shared/text/shell.ts';
 import { describeStanding, describeWithdrawal } from '../../shared/text/withdrawal-wording.ts';
-import { withFlags } from '../output/command-line.ts';
 import { flagsFor, route, type Backend } from './backend.ts';
 
 /** The page always says which hold was read. */

@@ -7,8 +7,9 @@ import { describeScope } from '../../shared/model/pause.ts';
 import { runHeadingSchema, runRefSchema } from '../../shared/model/runs/ids.ts';
 import { nextSteps, riskOfApproving } from '../../shared/notify/next-steps.ts';
 import { moment } from '../../shared/text/phrases.ts';
+import { withFlags } from '../../shared/text/shell.ts';
 import { NotFound } from '../../shared/util/errors.ts';
-import { commandLine, offered, withFlags } from '../output/command-line.ts';
+import { commandLine, offered } from '../output/command-line.ts';
 import { parseRunArgument } from '../workspace/arguments.ts';
 import { flagsFor, route, type Backend } from './backend.ts';
 

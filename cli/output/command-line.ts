@@ -43,5 +43,3 @@ export const offered = (run: string, steps: NextStep[], flags: string[], choices
 
 export const byName = (steps: Offered[]): Partial<Record<NextStep['name'], string>> =>
   Object.fromEntries(steps.map(({ name, command }) => [name, command]));
-
-export { withFlags } from '../../shared/text/shell.ts';

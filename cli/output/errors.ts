@@ -8,8 +8,8 @@ import {
   ReadFailed,
   Unavailable,
 } from '../../shared/util/errors.ts';
+import { withFlags } from '../../shared/text/shell.ts';
 import { EXIT } from '../command.ts';
-import { withFlags } from './command-line.ts';
 import { printJson, progress, styled } from './terminal.ts';
 
 const FOR_THE_USER_TO_CORRECT = [InvalidInput, Conflict, CredentialsRefused, NotFound, Forbidden];

@@ -1,7 +1,7 @@
 import type { Answer, Preview } from '../../shared/api/operations/preview-answers.ts';
 import { count, list } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
-import { withFlags } from './command-line.ts';
+import { withFlags } from '../../shared/text/shell.ts';
 import { table } from './table.ts';
 import { indented, styled, type Line } from './terminal.ts';
 

@@ -4,9 +4,10 @@ import type { Answer, Preview, Selection } from '../../shared/api/operations/pre
 import { awaitsPerson } from '../../shared/model/advice.ts';
 import { causeFlags } from '../../shared/notify/group-wording.ts';
 import { count, list } from '../../shared/text/phrases.ts';
+import { withFlags } from '../../shared/text/shell.ts';
 import { Conflict, Unavailable } from '../../shared/util/errors.ts';
 import { declined, EXIT, stopped, type CommandContext, type Result } from '../command.ts';
-import { commandLine, flag, withFlags } from '../output/command-line.ts';
+import { commandLine, flag } from '../output/command-line.ts';
 import { previewLines, whyLines } from '../output/many-holds.ts';
 import { offer, styled, type Line } from '../output/terminal.ts';
 import { followMany, type Ended } from './follow-many.ts';

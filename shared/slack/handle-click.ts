@@ -3,12 +3,14 @@ import { createOperations } from '../api/in-process.ts';
 import { parseJson } from '../databricks/json.ts';
 import { newToken } from '../ledger/ledger.ts';
 import { stillHeldBy } from '../ledger/table.ts';
+import { flagsOf } from '../notify/compose.ts';
 import { buttonSchema } from '../notify/slack/buttons.ts';
 import { identityOf, withMentions } from '../notify/slack/identity.ts';
 import { markedUp } from '../notify/slack/layout.ts';
 import type { SlackServices } from '../notify/slack/web-api.ts';
 import type { Services } from '../services.ts';
 import { maskSecrets } from '../text/secrets.ts';
+import { withFlags } from '../text/shell.ts';
 import { MINUTE } from '../util/clock.ts';
 import { Conflict, Forbidden, InvalidInput, NotFound } from '../util/errors.ts';
 import { answerList, askAboutGroup } from './answer-group.ts';
@@ -33,6 +35,8 @@ class Repeated extends Conflict {
 
 export interface ClickServices extends Services, ApproverServices, Pick<SlackServices, 'transport'> {}
 
+const buttonOf = ({ value }: Click) => buttonSchema.safeParse(parseJson(value)).data;
+
 /** Acts on a click at most once, and tells the person what came of it. They are there to click again. */
 export async function handleClick(services: ClickServices, click: Click): Promise<void> {
   const { log } = services;
@@ -41,9 +45,11 @@ export async function handleClick(services: ClickServices, click: Click): Promis
     const isRefusal = REFUSALS.some((type) => error instanceof type);
     log.warn(isRefusal ? 'A click was refused' : 'A click failed', { ...details, error: maskSecrets(String(error)) });
     if (error instanceof Repeated) return say(error.message);
+    const value = buttonOf(click);
+    const flags = flagsOf(services, value && 'workspace' in value ? value.workspace : undefined);
     return say(
       isRefusal
-        ? `Nothing was done. ${error.message}`
+        ? `Nothing was done. ${withFlags(error.message, flags)}`
         : 'tuckpoint could not finish with your answer. Click again: if it was recorded after all, you will be told so.',
     );
   });
@@ -59,7 +65,7 @@ async function act(services: ClickServices, click: Click): Promise<Reply> {
     throw new Repeated();
   if (clock.now() - click.at > LONGEST_QUEUED_MS)
     throw new Conflict('Your click waited too long for its turn. If you still mean it, click again.');
-  const value = buttonSchema.safeParse(parseJson(click.value)).data;
+  const value = buttonOf(click);
   if (!value) throw new InvalidInput('This is not a button that this version of tuckpoint knows.');
   if ('step' in value && value.step === 'cancel') return say('Cancelled. Nothing was done.');
 

@@ -2,8 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { withFlags } from '../../cli/output/command-line.ts';
 import { answersTo } from '../../shared/notify/next-steps.ts';
+import { withFlags } from '../../shared/text/shell.ts';
 import { argumentsOf, test } from '../support/cli.ts';
 import { APPENDS_THEN_FAILS } from '../support/fixtures/jobs.ts';
 import { POLICY } from '../support/fixtures/policies.ts';

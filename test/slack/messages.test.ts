@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
 import { REMEMBER_ADVICE } from '../../shared/decide/code/fixes.ts';
+import { alertIdOf } from '../../shared/model/outcome.ts';
 import { compose } from '../../shared/notify/compose.ts';
+import { slackAppDestinations } from '../../shared/notify/slack/destination.ts';
 import { DAY, SECOND } from '../../shared/util/clock.ts';
 import { CONFLICT } from '../support/fixtures/errors.ts';
 import { APPEND } from '../support/fixtures/tables.ts';
@@ -98,4 +100,46 @@ test('the largest hold fits, and offers no "remember" for lines that it has lost
     expect(labelsOf(message)).toEqual(['Roll back and repair…', 'Approve with the remedy', 'Approve', 'Reject']);
     expect(buttonsOf(message)[2].confirm.text.text).toContain('reasons that did not fit');
   }
+});
+
+/** Has the ledger hold the run for these reasons instead, and returns the notice of that. */
+async function heldInstead(it, reasons) {
+  await it.world.advance(SECOND);
+  const { outcome: earlier, job } = await it.record();
+  const at = it.world.clock.now();
+  const outcome = { ...earlier, id: 'abcd1234', at, alertId: alertIdOf(earlier), reasons: reasons(earlier.reasons) };
+  await it.world.services.ledger.update(it.ref, { outcome });
+  return notice(it.ref.runId, 'held', { ...it.ref, job, at, outcome });
+}
+
+test('a deleted message is posted again when its hold changes, and then follows the run', async () => {
+  const it = await postedHold(ASKS);
+  it.slack.messages.pop();
+  it.queue.push(await heldInstead(it, (reasons) => reasons));
+  await it.deliver();
+  const [again, ...others] = it.slack.messages;
+  expect(await it.click(again, 'Reject', LISTED)).toContain('You rejected');
+  await it.deliver();
+  expect([headings(again), others]).toEqual([['Held', 'Rejected'], []]);
+});
+
+test('a rollback that is too long to show is refused, with a command that reaches the stack', async () => {
+  const it = await postedHold();
+  it.queue.push(await heldInstead(it, (reasons) => Array(60).fill(reasons.find(({ rollback }) => rollback))));
+  await it.deliver();
+  const reply = await it.click(it.message, 'Roll back and repair…', LISTED);
+  expect(reply).toMatch(/^Nothing was done. This rollback is too large/);
+  expect(reply).toContain(`tuckpoint show ${it.ref.runId} --stack Tuckpoint`);
+  expect([labelsOf(it.slack.privately.at(-1)), it.repairs()]).toEqual([[], 0]);
+});
+
+test('with no approvers, a hold has its commands and no buttons, and an older button does nothing', async () => {
+  const it = await postedHold(ASKS);
+  it.channels[0].slackChannel.approvers = [];
+  const [destination] = slackAppDestinations(it.channels, 'Tuckpoint', it.worker.webApi);
+  await it.world.advance(SECOND);
+  await destination.send(compose(SENDER, notice(7)));
+  const posted = it.slack.messages.at(-1);
+  expect([labelsOf(posted), textOf(posted)]).toEqual([[], expect.stringContaining('tuckpoint approve 7 --stack')]);
+  expect(await it.click(it.message, 'Approve', LISTED)).toContain('You may not answer');
 });

@@ -20,7 +20,11 @@ const ACTIONS = {
   remedy: { name: 'Edit the job and repair', effect: WAIVED },
   approve: { name: 'Repair anyway', effect: WAIVED },
   /** For a hold that is approved only by naming tasks. */
-  choose: { name: 'Rerun chosen tasks', effect: WAIVED },
+  choose: {
+    name: 'Rerun chosen tasks',
+    effect:
+      'No approval repeats the work that a child run has finished, so choose other tasks. Any other reason below is waived.',
+  },
   reject: { name: 'Reject', effect: 'The hold ends, and the run stays failed. Rows that it wrote stay too.' },
 };
 type Action = keyof typeof ACTIONS;

@@ -54,7 +54,9 @@ function connect(api: WebApi, place: Place, { id, approvers }: SlackChannelSetti
     },
     summaries: {
       post: (message: Message) => post(answerablePayload(message, answeredAt)),
-      close: async (ref: string, message: Message) => void (await update(ref, closedSummaryPayload(message))),
+      async close(ref: string, message: Message) {
+        await update(ref, closedSummaryPayload(message));
+      },
     },
   };
 }
