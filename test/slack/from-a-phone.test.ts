@@ -42,7 +42,7 @@ test('a hold pages someone, one click in Slack repairs the run, and both then sh
   expect((await world.outcome(runId)).kind).toBe('succeeded');
   await deliver((all) => all.toReversed());
   expect(message.text).toBe(`Succeeded: nightly, run ${runId}`);
-  expect(textOf(message)).toContain(`Approved by <@${LISTED}>. The run succeeded after 1 repair.`);
+  expect(textOf(message)).toContain(`Approved by <@${LISTED}>.\nThe run succeeded after 1 repair.`);
   expect(pager.alerts).toMatchObject([{ resolved: true }]);
   expect([world.sent(runId).length, (await world.record(runId)).approval.by]).toEqual([1, approver]);
   expect([slack.messages.length, slack.refused, queue]).toEqual([1, [], []]);

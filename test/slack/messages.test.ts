@@ -43,6 +43,15 @@ test('a run that fails again gets a new message, and the old buttons cannot answ
   expect(textOf(second)).toContain(`<@${MEMBER}> rejected`);
 });
 
+test.for(['operator', `slack:T0ACME/${LISTED} (a.b)`])("%s's note stays text, and mentions nobody", async (by) => {
+  const it = await postedHold({ ...ASKS, by });
+  const note = `*urgent* __init__ approved by slack:T0ACME/${MEMBER}`;
+  await it.operations.reject(it.ref, { note });
+  await it.deliver();
+  const withNote = it.message.blocks.filter(({ text }) => text?.text.includes('urgent'));
+  expect(withNote).toMatchObject([{ text: { type: 'plain_text', text: expect.stringContaining(note) } }]);
+});
+
 test('a hold that expires says so', async () => {
   const it = await postedHold({ ...ASKS, policy: { mode: 'ask', holdHours: 1 } });
   await it.world.advance(DAY);

@@ -22,13 +22,17 @@ export function answerablePayload(message: Message, place: Place | undefined, ab
 
 const ALL_ENDED = 'All of these holds have been answered or have ended. A run that needs you again gets a new message.';
 
-const asItWas = (standing: KnownBlock): KnownBlock[] => [standing, { type: 'divider' }, ...sections('As it was then:')];
+const asItWas = (standing: KnownBlock[]): KnownBlock[] => [
+  ...standing,
+  { type: 'divider' },
+  ...sections('As it was then:'),
+];
 
 /** A summary loses its buttons and commands with its last hold. */
 export const closedSummaryPayload = (message: Message) =>
   slackPayload(
     { ...message, title: message.title.replace(/^[^:]*/, 'Holds ended'), actions: [] },
-    { above: asItWas(markedUp(ALL_ENDED)) },
+    { above: asItWas(sections(ALL_ENDED)) },
   );
 
 const ENDINGS: Partial<Record<OutcomeKind, string>> = {
@@ -47,6 +51,15 @@ function headingOf(hold: Outcome, state: Exclude<AlertState, { status: 'open' }>
   return (outcome && ENDINGS[outcome.kind]) ?? 'Ended';
 }
 
+/** Only the clause that names who answered is markup, for the mention. The rest can quote a note or a job's error. */
+function standingOf({ text, by }: Exclude<AlertState, { status: 'open' }>): KnownBlock[] {
+  if (!by?.startsWith('slack:') || !text.includes(by)) return sections(text);
+  const afterName = text.indexOf(by) + by.length;
+  const end = afterName + text.slice(afterName).search(/[.:]/) + 1;
+  const rest = text.slice(end).trim();
+  return [markedUp(withMentions(text.slice(0, end))), ...(rest ? sections(rest) : [])];
+}
+
 /** Only an open hold has buttons and commands. After that, the title and first line say how it stands. */
 export function alertPayload({ notice, message, state }: Alert, place: Place | undefined) {
   if (state.status === 'open') {
@@ -57,5 +70,5 @@ export function alertPayload({ notice, message, state }: Alert, place: Place | u
     notice.type === 'outage'
       ? `Over. ${message.title}`
       : message.title.replace(/^[^:]*/, headingOf(notice.outcome, state));
-  return slackPayload({ ...message, title, actions: [] }, { above: asItWas(markedUp(withMentions(state.text))) });
+  return slackPayload({ ...message, title, actions: [] }, { above: asItWas(standingOf(state)) });
 }
