@@ -26,32 +26,42 @@ export interface DeliveryServices extends Sender, Pick<Services, 'clock' | 'log'
   measure: (metric: 'RunsRepaired' | 'RunsNeedingAPerson' | 'DeliveriesFailed') => void;
 }
 
-/** Tells every receiver that has not been told. One's failure stops no other, and is thrown once all have been tried. */
-export async function deliver(services: DeliveryServices, queued: Queued): Promise<void> {
+type Attempt = (receiver: string, work: Promise<unknown>) => Promise<unknown>;
+
+/** One receiver's failure stops no other. It is logged and counted, and thrown once all have been tried. */
+export async function attemptAll(
+  services: DeliveryServices,
+  notice: string,
+  tellAll: (attempt: Attempt) => Promise<unknown>,
+): Promise<void> {
   const failures: unknown[] = [];
-  const attempt = (receiver: string, work: Promise<unknown>) =>
+  const attempt: Attempt = (receiver, work) =>
     work.catch((error: unknown) => {
       failures.push(error);
       if (error instanceof UnderWay) return;
       services.measure('DeliveriesFailed');
-      const notice = 'id' in queued ? queued.id : queued.type;
       services.log.warn('A delivery failed', { notice, receiver, error: maskSecrets(String(error)) });
     });
-
-  // First, so that the end of one hold is shown before the next.
-  await attempt('alerts', refreshAlerts(services, queued, attempt));
-  await attempt('summaries', closeSummaries(services, queued));
-  if (queued.type === 'overflow') await attempt(queued.destination, sumUp(services, queued));
-  else if (queued.type !== 'refresh') {
-    const messages = route(services, queued).map((to) =>
-      attempt(nameOf(to), (to.pager ? tellPager : tell)(services, to, queued)),
-    );
-    await Promise.all([attempt('events', publish(services, queued)), ...messages]);
-  }
+  await tellAll(attempt);
   if (failures.length === 0) return;
   const waits = failures.map((error) => (error instanceof NotDelivered && error.retryAfterMs) || 0);
   throw new NotDelivered(`${count(failures.length, 'receiver')} did not get it.`, Math.max(...waits));
 }
+
+/** Tells every receiver that has not been told. */
+export const deliver = (services: DeliveryServices, queued: Queued): Promise<void> =>
+  attemptAll(services, 'id' in queued ? queued.id : queued.type, async (attempt) => {
+    // First, so that the end of one hold is shown before the next.
+    await attempt('alerts', refreshAlerts(services, queued, attempt));
+    await attempt('summaries', closeSummaries(services, queued));
+    if (queued.type === 'overflow') await attempt(queued.destination, sumUp(services, queued));
+    else if (queued.type !== 'refresh') {
+      const messages = route(services, queued).map((to) =>
+        attempt(nameOf(to), (to.pager ? tellPager : tell)(services, to, queued)),
+      );
+      await Promise.all([attempt('events', publish(services, queued)), ...messages]);
+    }
+  });
 
 function route({ destinations, policy }: DeliveryServices, notice: Notice): Destination[] {
   if (!isTold(notice)) return [];
@@ -96,7 +106,7 @@ async function sumUp(services: DeliveryServices, overflow: Overflow): Promise<vo
   );
 }
 
-async function send(services: DeliveryServices, destination: Destination, message: Message): Promise<void> {
+export async function send(services: DeliveryServices, destination: Destination, message: Message): Promise<void> {
   await awaitTurn(services, destination);
   await destination.send(message);
 }

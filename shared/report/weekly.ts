@@ -1,9 +1,8 @@
 import { readOutcomeRows } from '../ledger/archive.ts';
 import type { Sender } from '../notify/compose.ts';
 import { indent, inertLine, type Message } from '../notify/message.ts';
-import type { DeliveryServices } from '../notify/deliver.ts';
-import { nameOf } from '../notify/destination.ts';
-import { awaitTurn } from '../notify/spacing.ts';
+import { attemptAll, send, type DeliveryServices } from '../notify/deliver.ts';
+import { nameOf, type Destination } from '../notify/destination.ts';
 import type { ReportDue } from '../notify/queued.ts';
 import { once } from '../notify/receipts.ts';
 import { quoteLine } from '../decide/code/describe.ts';
@@ -91,19 +90,12 @@ export async function sendWeeklyReport(services: DeliveryServices, { channel, at
     readOutcomeRows(ledger.table, workspace, from, cursor);
   const names = workspaces.map(({ name }) => name);
   let report: Promise<Report> | undefined;
-  // It goes by `send` and never by `show`, so it opens no alert and a pager ignores it.
-  const results = await Promise.allSettled(
-    destinations
-      .filter((destination) => destination.channel === channel)
-      .map((destination) =>
-        once(services, `report-${week.from}`, nameOf(destination), async () => {
-          report ??= readReport((from) => outcomesSince({ history }, names, from), week);
-          const message = weeklyMessage(services, await report);
-          await awaitTurn(services, destination);
-          await destination.send(message);
-        }),
-      ),
-  );
-  const failed = results.find((result) => result.status === 'rejected');
-  if (failed) throw failed.reason;
+  const id = `report-${week.from}`;
+  const sendOnce = (to: Destination) =>
+    once(services, id, nameOf(to), async () => {
+      report ??= readReport((from) => outcomesSince({ history }, names, from), week);
+      await send(services, to, weeklyMessage(services, await report));
+    });
+  const receivers = destinations.filter((to) => to.channel === channel && !to.pager);
+  await attemptAll(services, id, (attempt) => Promise.all(receivers.map((to) => attempt(nameOf(to), sendOnce(to)))));
 }

@@ -22,11 +22,12 @@ test('the weekly report is sent once for each week, to its channel alone', async
     heldRow({ runId: '4', at: MONDAY }),
   ];
   for (const row of rows) await putOutcomeRow(services.ledger.table, { ...row, workspace: 'simulated' });
-  const { receive, messages, events, down } = notifier(services, ['default', 'leads']);
+  const { receive, messages, events, down, metrics } = notifier(services, ['default', 'leads']);
   const firing = due(MONDAY + 8 * HOUR, 'leads');
 
   down.add('leads');
   expect(await run(receive([firing]))).toEqual(['m0']);
+  expect(metrics).toEqual(['DeliveriesFailed']);
   down.clear();
   await run(receive([firing, firing]));
   expect(await run(receive([firing, due(MONDAY + 3 * DAY, 'leads')]))).toEqual([]);
