@@ -66,7 +66,10 @@ export function policyOf(policy: Policy, { workspace, named, job, jobByRun }: Ru
   return resolveForRun({ ...policy, jobs: undefined }, { id: '', name: '', tags: {} }, { workspace, named, kept });
 }
 
-export function withUpdate<C extends ReconcileContext>(context: C, { patch, status }: Update): C {
+export const withUpdate = <C extends ReconcileContext>(context: C, ...updates: Update[]): C =>
+  updates.reduce(applyUpdate, context);
+
+function applyUpdate<C extends ReconcileContext>(context: C, { patch, status }: Update): C {
   if (!patch && !status) return context;
   const record = { ...context.record, ...patch };
   return {

@@ -74,7 +74,7 @@ async function pass(start: ReconcileContext, earlierPasses: number): Promise<Res
   const decision = decide(facts);
   const decided = { ...current, facts, reader, warehouse, decision, outcome: outcomeKindOf(decision, facts.policy) };
   await recordFileVersions(decided);
-  const noted = withUpdate(withUpdate(decided, recordTeam(decided)), await recordRerunResults(decided));
+  const noted = withUpdate(decided, recordTeam(decided), await recordRerunResults(decided));
   const verified = await verifyOutcome(withUpdate(noted, await recordPolicy(noted)));
   if ('next' in verified) return verified;
 
