@@ -1,4 +1,4 @@
-import { dayAndTime } from '../../shared/api/records/wording.ts';
+import { dayAndTime } from '../../shared/api/wording.ts';
 import { recentFailures, type FailedRun } from '../../shared/setup/failures.ts';
 import { count } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';

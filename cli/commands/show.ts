@@ -6,7 +6,7 @@ import {
   describeRollback,
   viewName,
   withoutEchoes,
-} from '../../shared/api/records/wording.ts';
+} from '../../shared/api/wording.ts';
 import { describeStatement } from '../../shared/decide/rollback/describe.ts';
 import type { RunView } from '../../shared/ledger/view.ts';
 import { nextSteps } from '../../shared/notify/next-steps.ts';

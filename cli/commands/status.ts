@@ -1,5 +1,5 @@
 import type { WorkspaceStatus } from '../../shared/api/operations/status.ts';
-import { troubles } from '../../shared/api/records/wording.ts';
+import { troubles } from '../../shared/api/wording.ts';
 import { MANY_HOLDS, type HoldGroup } from '../../shared/model/hold-cause.ts';
 import { answersTo, riskOfApproving } from '../../shared/notify/next-steps.ts';
 import { causeFlags, describeFurther, describeJobs } from '../../shared/notify/group-wording.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { OPERATIONS } from '../../shared/api/operations.ts';
 import type { WorkspaceStatus } from '../../shared/api/operations/status.ts';
-import { troubles } from '../../shared/api/records/wording.ts';
+import { troubles } from '../../shared/api/wording.ts';
 import { bindingReasons, MANY_HOLDS, riskOfWaiving } from '../../shared/model/hold-cause.ts';
 import { describeScope } from '../../shared/model/pause.ts';
 import { runHeadingSchema, runRefSchema } from '../../shared/model/runs/ids.ts';

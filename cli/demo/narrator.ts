@@ -1,4 +1,4 @@
-import { timeOfDay } from '../../shared/api/records/wording.ts';
+import { timeOfDay } from '../../shared/api/wording.ts';
 import { count } from '../../shared/text/phrases.ts';
 import { MINUTE } from '../../shared/util/clock.ts';
 import type { RunRecord } from '../../simulator/index.ts';

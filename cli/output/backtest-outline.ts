@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { dayAndTime } from '../../shared/api/records/wording.ts';
+import { dayAndTime } from '../../shared/api/wording.ts';
 import type { SoFar } from '../../shared/setup/backtest/backtest.ts';
 import { tally, type Backtest, type ReplayedFailure } from '../../shared/setup/backtest/report.ts';
 import type { Declarations } from '../../shared/setup/backtest/unlock.ts';

@@ -2,7 +2,7 @@ import { expect, vi } from 'vitest';
 import { connect } from '../../cli/commands/connect.ts';
 import { doctor } from '../../cli/commands/doctor.ts';
 import { openStack } from '../../cli/session/stack.ts';
-import { troubles } from '../../shared/api/records/wording.ts';
+import { troubles } from '../../shared/api/wording.ts';
 import { queueOf } from '../../shared/model/run-record.ts';
 import { joinParts, partOf } from '../../shared/policy/transfer.ts';
 import { chain } from '../../simulator/index.ts';

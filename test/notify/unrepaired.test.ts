@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { troubles } from '../../shared/api/records/wording.ts';
+import { troubles } from '../../shared/api/wording.ts';
 import { countUnrepaired } from '../../shared/ledger/unrepaired.ts';
 import { DAY, HOUR, MINUTE } from '../../shared/util/clock.ts';
 import { chain, graph } from '../../simulator/index.ts';

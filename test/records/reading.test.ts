@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { COLUMN_NAMES, FORMATS } from '../../cli/output/export-formats.ts';
 import { outcomesSince } from '../../shared/api/operations/history.ts';
 import { readStatus } from '../../shared/api/operations/status.ts';
-import { troubles } from '../../shared/api/records/wording.ts';
+import { troubles } from '../../shared/api/wording.ts';
 import { putOutcomeRow } from '../../shared/ledger/archive.ts';
 import { takeLease } from '../../shared/reconcile/lease.ts';
 import { HOUR, MINUTE } from '../../shared/util/clock.ts';

@@ -2,7 +2,7 @@ import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { describe, expect, it } from 'vitest';
 import { restoreJobs } from '../../cli/engine/job-edits.ts';
 import { TABLE_NAME } from '../../cli/engine/ledger/client.ts';
-import { troubles } from '../../shared/api/records/wording.ts';
+import { troubles } from '../../shared/api/wording.ts';
 import { readJobEdits } from '../../shared/ledger/job-edits.ts';
 import { setPause } from '../../shared/ledger/limits.ts';
 import { headingOf } from '../../shared/model/advice.ts';

@@ -1,4 +1,4 @@
-import { viewName } from '../../../shared/api/records/wording.ts';
+import { viewName } from '../../../shared/api/wording.ts';
 import type { RunView } from '../../../shared/ledger/view.ts';
 import { Badge, Panel, Some } from './parts.tsx';
 

@@ -1,5 +1,5 @@
 import type { RunDetails } from '../../../shared/api/operations/show.ts';
-import { dayAndTime, describeRequest, describeRollback, withoutEchoes } from '../../../shared/api/records/wording.ts';
+import { dayAndTime, describeRequest, describeRollback, withoutEchoes } from '../../../shared/api/wording.ts';
 import { describeStatement } from '../../../shared/decide/rollback/describe.ts';
 import type { RunView } from '../../../shared/ledger/view.ts';
 import { Panel } from './parts.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { dayAndTime } from '../../../shared/api/records/wording.ts';
+import { dayAndTime } from '../../../shared/api/wording.ts';
 import { call, usePolled, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
 import { Loading, Panel, Problem } from './parts.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { viewName } from '../../../shared/api/records/wording.ts';
+import { viewName } from '../../../shared/api/wording.ts';
 import type { RunRef } from '../../../shared/model/runs/ids.ts';
 import { count, span } from '../../../shared/text/phrases.ts';
 import { Answers } from './answers.tsx';

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { RunDetails } from '../../../shared/api/operations/show.ts';
-import { describeDeclaration, timeOfDay } from '../../../shared/api/records/wording.ts';
+import { describeDeclaration, timeOfDay } from '../../../shared/api/wording.ts';
 import type { RunView } from '../../../shared/ledger/view.ts';
 import { count } from '../../../shared/text/phrases.ts';
 import { attemptCountOf } from './attempts.ts';

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunDetails } from '../../../shared/api/operations/show.ts';
-import { timeOfDay } from '../../../shared/api/records/wording.ts';
+import { timeOfDay } from '../../../shared/api/wording.ts';
 import type { RunView } from '../../../shared/ledger/view.ts';
 import { count, span } from '../../../shared/text/phrases.ts';
 import { attemptsOf } from './attempts.ts';

@@ -2,7 +2,7 @@ import { useState } from 'preact/hooks';
 import { describeTally, FATES, totalOf, type Tally } from '../../../shared/report/fates.ts';
 import { headlinesOf, NO_FAILURES, numeral } from '../../../shared/report/wording.ts';
 import type { Trends } from '../../../shared/report/trends.ts';
-import { dayAndTime } from '../../../shared/api/records/wording.ts';
+import { dayAndTime } from '../../../shared/api/wording.ts';
 import { call, usePolled } from './client.ts';
 import { Choice, Loading, OutcomeBadge, Panel, Problem, shortDay, Table } from './parts.tsx';
 import { linkTo, linkToTrends } from './route.ts';

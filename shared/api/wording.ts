@@ -1,8 +1,8 @@
-import type { RunView } from '../../ledger/view.ts';
-import { describeLongRun, longRunAdvice } from '../../text/long-run-wording.ts';
-import { count, moment, span } from '../../text/phrases.ts';
-import type { RunDetails } from '../operations/show.ts';
-import type { WorkspaceStatus } from '../operations/status.ts';
+import type { RunView } from '../ledger/view.ts';
+import { describeLongRun, longRunAdvice } from '../text/long-run-wording.ts';
+import { count, moment, span } from '../text/phrases.ts';
+import type { RunDetails } from './operations/show.ts';
+import type { WorkspaceStatus } from './operations/status.ts';
 
 // The terminal and the console say these alike. This is bundled for the browser, so it must not load Node or zod.
 
