@@ -84,7 +84,7 @@ export async function assembleSystem<L extends Layer>(options: SystemOptions, la
   const policy = validate(policySchema, options.policy ?? {}, 'policy');
   // Before time turns virtual, since the emulator makes its table on a timer, and no timer waits for a module.
   await loadReader();
-  const { api: table, client: dynamoDb } = await tableInMemory(loadBlueprint().table);
+  const { api: table, client: dynamoDb, close: closeTable } = await tableInMemory(loadBlueprint().table);
   const time = new VirtualTime(options.startAt ?? START_AT);
   const { clock } = time;
   // Inside the SDK's retry loop, whose delays are virtual too.
@@ -178,6 +178,7 @@ export async function assembleSystem<L extends Layer>(options: SystemOptions, la
       await time.quiet();
       await simulator.close();
       await time.quiet();
+      await closeTable();
       time.uninstall();
     },
   };

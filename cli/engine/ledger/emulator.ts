@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { duplexPair, type Duplex } from 'node:stream';
 import { json } from 'node:stream/consumers';
@@ -16,13 +16,15 @@ const HEADERS = {
 };
 
 /** An empty table in a dynalite in memory. It listens nowhere, since whoever could reach it could write an approval. */
-export async function startEmulator(table: Blueprint['table']): Promise<DynamoDbApi> {
+export async function startEmulator(table: Blueprint['table'], closed?: AbortSignal): Promise<DynamoDbApi> {
   const { default: dynalite } = await import('dynalite');
   const server = dynalite({ createTableMs: 0 });
   const idle: Duplex[] = [];
   function connect() {
     const [ours, theirs] = duplexPair();
     server.emit('connection', theirs);
+    // Node keeps an open connection's parser, and with it all that the first request could reach.
+    closed?.addEventListener('abort', () => theirs.destroy());
     return ours.on('free', () => idle.push(ours));
   }
   const createConnection = () => idle.pop() ?? connect();
@@ -48,9 +50,15 @@ export async function succeed(api: DynamoDbApi, operation: string, input = {}): 
 
 /** A ledger that ends with the process, for the demo and tests. */
 export async function tableInMemory(table: Blueprint['table']) {
-  const api = await startEmulator(table);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const api = await startEmulator(table, closing.signal);
   const client = localClient(api);
   // A client's first request waits for real input as it sets itself up, and virtual time would run on meanwhile.
   await client.send(new DescribeTableCommand({ TableName: TABLE_NAME }));
-  return { api, client, close: async () => client.destroy() };
+  async function close() {
+ client.destroy();
+ closing.abort();
+}
+  return { api, client, close };
 }
