@@ -36,21 +36,12 @@ function fail(seed: number, messages: string[]): void {
   console.log([`Seed ${seed} failed. To replay it: ${replay}`, ...new Set(messages)].join('\n  '));
 }
 
-/** A worker keeps megabytes of each seed that it has played, so it is replaced after this many. */
-const SEEDS_PER_WORKER = 150;
-
-const hasMore = () => next < from + seeds && (keepGoing || failed === 0);
-
 async function work(): Promise<void> {
-  while (hasMore()) await playSome();
-}
-
-async function playSome(): Promise<void> {
   const workerData: Assignment = { without, trace };
   // Nearly all that a seed allocates dies young, so room for it saves most of the collector's time.
   const resourceLimits = { maxYoungGenerationSizeMb: 192 };
   const worker = new Worker(new URL('worker.ts', import.meta.url), { workerData, resourceLimits });
-  for (let left = SEEDS_PER_WORKER; left > 0 && hasMore(); left--) {
+  while (next < from + seeds && (keepGoing || failed === 0)) {
     const seed = next++;
     worker.postMessage(seed);
     const [result] = await once(worker, 'message').catch((error: unknown) => {
