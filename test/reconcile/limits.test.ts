@@ -64,7 +64,7 @@ describe('an outage', () => {
   });
 
   it('that outlasts the deadline ends in holds, and a person can go past the brake', async () => {
-    const { world, runIds, repairs } = await outage(6, 9 * HOUR, {
+    const { world, runIds, repairs } = await outage(9, 9 * HOUR, {
       defaults: { waitHours: 0.05, reflectionSeconds: 30 },
     });
     await world.advance(30 * MINUTE);
