@@ -57,8 +57,8 @@ export async function tableInMemory(table: Blueprint['table']) {
   // A client's first request waits for real input as it sets itself up, and virtual time would run on meanwhile.
   await client.send(new DescribeTableCommand({ TableName: TABLE_NAME }));
   async function close() {
- client.destroy();
- closing.abort();
-}
+    client.destroy();
+    closing.abort();
+  }
   return { api, client, close };
 }
