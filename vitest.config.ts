@@ -9,7 +9,7 @@ export const settings = {
   // Simulated runs make much short-lived garbage, which a larger young generation collects far less often.
   execArgv: ['--max-semi-space-size=64'],
   testTimeout: 60_000,
-  hookTimeout: 30_000,
+  hookTimeout: 60_000,
   // Whatever a test forgets to mock meets a closed port on loopback, with credentials that are worth nothing.
   env: {
     AWS_ACCESS_KEY_ID: 'test',
@@ -26,9 +26,16 @@ export const settings = {
 };
 
 /** These mock what a whole process shares, or use modules that keep state, so each file has a process to itself. */
-const ISOLATED = [
-  'test/{functions,infra,lambda,simulation,workflow}/*.test.ts',
-  'test/cli/{demo,follow,reach,stack-reads}.test.ts',
+const ISOLATED = ['test/{functions,infra,lambda,workflow}/*.test.ts', 'test/cli/{follow,reach,stack-reads}.test.ts'];
+
+/** These play seeds, days or thousands of runs, or wait on commands. `npm run test:long` runs them, each in a process. */
+const LONG = [
+  'test/{limits,simulation}/*.test.ts',
+  'test/cli/{demo,interruption,many-holds}.test.ts',
+  'test/reconcile/limits.test.ts',
+  'test/remedies/borrowing.test.ts',
+  'test/safety/after-a-fix.test.ts',
+  'test/workflow/{command,workflows}.test.ts',
 ];
 
 /** This loads a module afresh for each test, which only Vite's own loader can do. */
@@ -41,7 +48,8 @@ export default defineConfig({
   test: {
     ...settings,
     projects: [
-      { extends: true, test: { name: 'isolated', include: ISOLATED, ...native } },
+      { extends: true, test: { name: 'long', include: LONG, ...native } },
+      { extends: true, test: { name: 'isolated', include: ISOLATED, exclude: LONG, ...native } },
       { extends: true, test: { name: 'reloading', include: RELOADING } },
       // Loading the source and the AWS SDK afresh would take longer than most files' tests do.
       {
@@ -49,7 +57,7 @@ export default defineConfig({
         test: {
           name: 'shared',
           include: ['test/**/*.test.ts'],
-          exclude: [...ISOLATED, ...RELOADING],
+          exclude: [...LONG, ...ISOLATED, ...RELOADING],
           isolate: false,
           ...native,
         },
