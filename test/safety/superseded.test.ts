@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { isTold, needsPerson } from '../../shared/model/advice.ts';
 import { compose } from '../../shared/notify/compose.ts';
-import { DAY } from '../../shared/util/clock.ts';
+import { DAY, MINUTE } from '../../shared/util/clock.ts';
 import { notebook } from '../../simulator/index.ts';
 import { APPENDS, BUG, dayOf, LOAD, READ, REPLACES, startBacklog } from '../support/backlog.ts';
 import { ORDERS } from '../support/fixtures/tables.ts';
@@ -106,4 +106,21 @@ test('a second try that has repeated a finished append closes nothing', async ()
   const code = { '/Workspace/jobs/extract': notebook(READ, APPENDS.replace(ORDERS, 'prod.raw.staged')) };
   const { ended } = await overtaken({ code, days: [dayOf(0), dayOf(0)] });
   expect(ended.reasons.at(-1).message).toContain('extract succeeded in both runs');
+});
+
+test('a success that a lagging API hid from the decision closes the hold at the next sweep', async () => {
+  const world = await startBacklog({ settings, sweepMinutes: 0 });
+  await world.sweep();
+  const runId = await world.run();
+  world.state.mended = true;
+  const laterId = world.simulator.start(world.jobId);
+  await world.until(() => !world.simulator.records.run(laterId).active);
+  const heal = world.simulator.faults.add({ on: 'jobs/runs/list', staleMs: MINUTE, times: Infinity });
+  await world.operations.repair(world.ref(runId));
+  await world.settled(runId);
+  expect(await world.standings([runId])).toEqual([expect.stringContaining('other-run-active')]);
+  heal();
+  await world.advance(5 * MINUTE);
+  await world.sweep();
+  expect((await world.settled(runId)).outcome.reasons[0].code).toBe('superseded');
 });

@@ -30,6 +30,9 @@ const STILL_MS = MINUTE;
 /** The due index may not show a hold this young. */
 const INDEX_LAG_MS = 10 * MINUTE;
 
+/** A decision may not have seen a run that ended this shortly before it. */
+const API_LAG_MS = 2 * MINUTE;
+
 const MAX_NAMED = 10;
 
 interface Backlog {
@@ -87,7 +90,7 @@ const hasSucceeded = ({ status }: RunSummary) => endingOf(status) === 'succeeded
 
 /** A listing cuts a large run's tasks, so only a decision can tell. */
 const mayClose = ({ at, tasks, work, askedForOnly }: CodeWatch, other: RunSummary) =>
-  other.endedAt > at &&
+  other.endedAt > at - API_LAG_MS &&
   (!askedForOnly || wasAskedFor(other)) &&
   (keyOfWork(other, tasks) === work || other.hasMoreAttempts);
 

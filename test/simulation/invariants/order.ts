@@ -39,7 +39,15 @@ export function* oldestFirst({ system, witness, coverage }: Simulation, reruns: 
       const wasTakenUp =
         witness.turns.some((turn) => firstOf(turn.runId).id === firstId && turn.from > end.at && turn.from <= sentAt) ||
         records.run(runId).rounds.some(({ acceptedAt }) => acceptedAt > end.at && acceptedAt <= sentAt);
-      if (isLast && end.truth.result === 'FAILED' && !wasTakenUp)
+      // Or have approved this run again after hearing of the failure through another run of the same work.
+      const wasHeard = witness.reports.some(
+        (report) =>
+          firstOf(report.runId).id === firstId &&
+          report.truth.result === 'FAILED' &&
+          report.at >= (end.truth.endedAt ?? Infinity) &&
+          report.at <= own.queuedAt,
+      );
+      if (isLast && end.truth.result === 'FAILED' && !wasTakenUp && !wasHeard)
         yield `Run ${run.id} was rerun although the older run ${firstId} had gone first and failed.`;
     }
   }
