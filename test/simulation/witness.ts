@@ -49,6 +49,8 @@ export class Witness {
   readonly exchanges: Exchange[] = [];
   readonly reports: Report[] = [];
   readonly turns: Turn[] = [];
+  /** Each write of a claim. Its request may never have arrived. */
+  readonly claims: { runId: string; at: number }[] = [];
   /** What the queue took, repeats included. */
   readonly notices: Queued[] = [];
   /** The outcomes, as `RUN ID TIME`, that tuckpoint has counted as told. */
@@ -147,6 +149,7 @@ export class Witness {
       const rollback = parseItem(rollbackSchema, item);
       if (rollback.state === 'done') this.cleanRollbacks.push({ ...rollback, runId });
     }
+    if (String(item.sk).startsWith('state#claim#')) this.claims.push({ runId, at: Date.now() });
     if (String(item.sk).startsWith('brake#')) this.brakes.push(brakeSchema.parse(item.brake));
     if (item.sk !== 'state#record') return;
     const record = parseItem(runRecordSchema, item);

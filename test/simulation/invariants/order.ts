@@ -23,7 +23,10 @@ export function* oldestFirst({ system, witness, coverage }: Simulation, reruns: 
 
     const isOlder = ({ runId }: Turn) =>
       firstOf(runId).jobId === run.jobId && firstOf(runId).startedAt < firstOf(run.id).startedAt;
-    const knownBy = Math.max(own.from, sentAt - DECISION_MS);
+    // That request may have been lost on its way, so that only its claim shows when it began.
+    const failedAt = run.rounds[aimedAt]!.endedAt!;
+    const claimedAt = witness.claims.find(({ runId, at }) => runId === run.id && at > failedAt)?.at;
+    const knownBy = Math.min(Math.max(own.from, sentAt - DECISION_MS), claimedAt ?? Infinity);
     const older = witness.turns.filter((turn) => isOlder(turn) && turn.from <= sentAt && beganAt(turn) <= knownBy);
     for (const [firstId, turns] of Map.groupBy(older, ({ runId }) => firstOf(runId).id)) {
       const { runId, queuedAt, end } = turns.at(-1)!;
