@@ -3,6 +3,7 @@ import { pooledDeclared, quickDeclared } from './day/declared.ts';
 import { declaredFigures, type DeclaredResults } from './day/declared-figures.ts';
 import { pooledUndeclared, quickUndeclared } from './day/undeclared.ts';
 import { billFigures, undeclaredFigures, type UndeclaredResults } from './day/undeclared-figures.ts';
+import { upTo } from './fleet/graphs.ts';
 import { interfaceFigures, INTERFACES } from './interfaces/interfaces.ts';
 import { READING, readingFigures } from './interfaces/reading.ts';
 import type { Section } from './report/table.ts';
@@ -12,7 +13,7 @@ import { playStorm, STORM } from './storm.ts';
 import { workerTask, inWorker } from './workers.ts';
 
 /** 3,000 failures. */
-const DAYS = 10;
+const tenDaysFrom = (seed: number) => upTo(10).map((day) => seed + day);
 
 const declaredSections = (results: DeclaredResults): Section[] => [
   { id: 'declared', columns: ['tuckpoint', 'Polling'], figures: declaredFigures(results) },
@@ -53,8 +54,8 @@ export const PARTS: Record<string, (seed: number) => Promise<Section[]>> = {
     },
   ],
   backtest: async (seed) => [{ id: 'backtest', columns: ['Second', 'First'], figures: await backtestFigures(seed) }],
-  undeclared: async (seed) => undeclaredSections(await pooledUndeclared(seed, DAYS)),
-  declared: async (seed) => declaredSections(await pooledDeclared(seed, DAYS)),
+  undeclared: async (seed) => undeclaredSections(await pooledUndeclared(tenDaysFrom(seed))),
+  declared: async (seed) => declaredSections(await pooledDeclared(tenDaysFrom(seed))),
   storm: async (seed) => [{ id: 'storm', figures: await inWorker(workerTask(STORM, playStorm, seed)) }],
   scale: async (seed) => [{ id: 'scale', columns: ['Measured', 'At a tenth'], figures: await scaleFigures(seed) }],
 };

@@ -4,11 +4,10 @@ import { INVENTORY, takeInventory } from '../bill/inventory.ts';
 import { deploy } from '../contenders/tuckpoint.ts';
 import { drawDeclared, isRecoverable } from '../fleet/declared/fleet.ts';
 import { failing, healthy, loadOf } from '../fleet/fleet.ts';
-import { upTo } from '../fleet/graphs.ts';
 import { inWorkers, workerTask } from '../workers.ts';
 import { combine, type Consumption } from './consumption.ts';
 import type { DeclaredResults } from './declared-figures.ts';
-import { playBaselines, playIdleDay, playOut, PLAYS, playWindow, pool, poolBaselines, type Played } from './plays.ts';
+import { playBaselines, playIdleDay, playOut, PLAYS, playWindow, poolDays, type Played } from './plays.ts';
 
 const HERE = import.meta.url;
 
@@ -64,22 +63,13 @@ export async function quickDeclared(seed: number): Promise<DeclaredResults> {
   };
 }
 
-/** The failures of several days, both ways. The first day is played whole, and gives the calls and the bill. */
-export async function pooledDeclared(firstSeed: number, days: number): Promise<DeclaredResults> {
-  const seeds = upTo(days).map((day) => firstSeed + day);
-  const [inventory, idle, ...baselines] = await inWorkers(
-    workerTask(INVENTORY, takeInventory),
-    workerTask(PLAYS, playIdleDay, firstSeed),
-    ...seeds.map((seed) => workerTask(HERE, playBaselinesOf, seed)),
-  );
-  const plays = await inWorkers(
-    ...seeds.flatMap((seed) => [true, false].map((fire) => workerTask(HERE, playDay, seed, fire, seed === firstSeed))),
-  );
-  const way = (which: number) =>
-    pool(
-      plays.filter((_, index) => index % 2 === which),
-      idle,
-    );
-  const ways = { repairsFireWebhooks: way(0), repairsAreSilent: way(1) };
-  return { days, ways, baselines: poolBaselines(baselines), idle, inventory, ...keysOf(seeds) };
+export async function pooledDeclared(seeds: number[]): Promise<DeclaredResults> {
+  const results = await poolDays(seeds, {
+    baselines: (seed) => workerTask(HERE, playBaselinesOf, seed),
+    ways: {
+      repairsFireWebhooks: (seed, whole) => workerTask(HERE, playDay, seed, true, whole),
+      repairsAreSilent: (seed, whole) => workerTask(HERE, playDay, seed, false, whole),
+    },
+  });
+  return { ...results, ...keysOf(seeds) };
 }

@@ -1,11 +1,14 @@
 import type { Notice } from '../../../shared/model/notice.ts';
 import { needsPerson } from '../../../shared/model/advice.ts';
 import { DAY, HOUR, MINUTE } from '../../../shared/util/clock.ts';
+import { INVENTORY, takeInventory } from '../bill/inventory.ts';
 import { playNativeRetries, playPolling } from '../contenders/baselines.ts';
 import { deploy, untilSettled } from '../contenders/tuckpoint.ts';
 import { declaredFleet } from '../fleet/declared/fleet.ts';
 import { sampleOf, type Fleet, type FleetRun } from '../fleet/fleet.ts';
 import { sum } from '../statistics.ts';
+import { inWorkers, workerTask, type WorkerTask } from '../workers.ts';
+import type { Results } from './compare.ts';
 import { combine, consumptionOf, type Consumption } from './consumption.ts';
 import { scoreOf, type Fate } from './score.ts';
 
@@ -82,17 +85,36 @@ export function playBaselines<Run extends FleetRun>(seed: number, fleet: Fleet<R
 }
 export type Baselines = ReturnType<typeof playBaselines>;
 
-/** Calls are the first day's. */
-export const poolBaselines = (days: Baselines[]): Baselines => ({
-  polling: days.flatMap(({ polling }) => polling),
-  native: days.flatMap(({ native }) => native),
-  pollingCalls: days[0]!.pollingCalls,
-});
+interface Tasks<Way extends string> {
+  baselines: (seed: number) => WorkerTask<Baselines>;
+  ways: Record<Way, (seed: number, whole: boolean) => WorkerTask<Played>>;
+}
 
-/** Consumption is the first day's. */
-export const pool = (days: Played[], idle: Consumption): Played => ({
-  fates: days.flatMap(({ fates }) => fates),
-  transitions: days.flatMap(({ transitions }) => transitions),
-  jobsLeftEdited: sum(days.map(({ jobsLeftEdited }) => jobsLeftEdited)),
-  consumption: oneDayOf(days[0]!.consumption, idle),
-});
+/** The failures of several days. The first day is played whole, and gives the calls and the bill. */
+export async function poolDays<Way extends string>(seeds: number[], tasks: Tasks<Way>): Promise<Results<Way>> {
+  const [inventory, idle, ...baselines] = await inWorkers(
+    workerTask(INVENTORY, takeInventory),
+    workerTask(PLAYS, playIdleDay, seeds[0]!),
+    ...seeds.map(tasks.baselines),
+  );
+  const names = Object.keys(tasks.ways) as Way[];
+  const plays = await inWorkers(...seeds.flatMap((seed, day) => names.map((way) => tasks.ways[way](seed, day === 0))));
+  const pool = (days: Played[]): Played => ({
+    fates: days.flatMap(({ fates }) => fates),
+    transitions: days.flatMap(({ transitions }) => transitions),
+    jobsLeftEdited: sum(days.map(({ jobsLeftEdited }) => jobsLeftEdited)),
+    consumption: oneDayOf(days[0]!.consumption, idle),
+  });
+  const ways = names.map((way, which) => [way, pool(plays.filter((_, index) => index % names.length === which))]);
+  return {
+    days: seeds.length,
+    ways: Object.fromEntries(ways) as Record<Way, Played>,
+    baselines: {
+      polling: baselines.flatMap(({ polling }) => polling),
+      native: baselines.flatMap(({ native }) => native),
+      pollingCalls: baselines[0]!.pollingCalls,
+    },
+    idle,
+    inventory,
+  };
+}

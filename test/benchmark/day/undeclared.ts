@@ -6,23 +6,12 @@ import type { DeployedSystem } from '../../simulation/layers/deployed-system.ts'
 import { INVENTORY, takeInventory } from '../bill/inventory.ts';
 import { deploy } from '../contenders/tuckpoint.ts';
 import { failing } from '../fleet/fleet.ts';
-import { upTo } from '../fleet/graphs.ts';
 import { DAY_BEGINS } from '../fleet/schedule.ts';
 import { drawUndeclared, type UndeclaredRun } from '../fleet/undeclared/fleet.ts';
 import { inWorkers, workerTask } from '../workers.ts';
 import { combine, consumptionOf, type Consumption } from './consumption.ts';
 import { earlierRuns, EVE_MS, rememberLibraries } from './eve.ts';
-import {
-  oneDayOf,
-  playBaselines,
-  playIdleDay,
-  playOut,
-  PLAYS,
-  playWindow,
-  pool,
-  poolBaselines,
-  type Played,
-} from './plays.ts';
+import { oneDayOf, playBaselines, playIdleDay, playOut, PLAYS, playWindow, poolDays, type Played } from './plays.ts';
 import type { UndeclaredResults } from './undeclared-figures.ts';
 
 const HERE = import.meta.url;
@@ -95,23 +84,11 @@ export async function quickUndeclared(seed: number): Promise<UndeclaredResults> 
   return { days: 1, ways: { dayOne, settled }, baselines, idle, inventory };
 }
 
-/** The failures of several days. The first day is played whole, and gives the calls and the bill. */
-export async function pooledUndeclared(firstSeed: number, days: number): Promise<UndeclaredResults> {
-  const seeds = upTo(days).map((day) => firstSeed + day);
-  const [inventory, idle, ...baselines] = await inWorkers(
-    workerTask(INVENTORY, takeInventory),
-    workerTask(PLAYS, playIdleDay, firstSeed),
-    ...seeds.map((seed) => workerTask(HERE, playBaselinesOf, seed)),
-  );
-  const plays = await inWorkers(
-    ...seeds.flatMap((seed) =>
-      [false, true].map((settled) => workerTask(HERE, playDay, seed, settled, seed === firstSeed)),
-    ),
-  );
-  const way = (which: number) =>
-    pool(
-      plays.filter((_, index) => index % 2 === which),
-      idle,
-    );
-  return { days, ways: { dayOne: way(0), settled: way(1) }, baselines: poolBaselines(baselines), idle, inventory };
-}
+export const pooledUndeclared = (seeds: number[]): Promise<UndeclaredResults> =>
+  poolDays(seeds, {
+    baselines: (seed) => workerTask(HERE, playBaselinesOf, seed),
+    ways: {
+      dayOne: (seed, whole) => workerTask(HERE, playDay, seed, false, whole),
+      settled: (seed, whole) => workerTask(HERE, playDay, seed, true, whole),
+    },
+  });
