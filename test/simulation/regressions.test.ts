@@ -125,19 +125,25 @@ test("a person's short repair of a continuous job's run fails with no webhook, a
     },
   ));
 
-test('rows that a new run and a repair of the old one wrote side by side, naming neither, are reported', () => {
-  const unnamed = { writes: APPENDS.writes!.map((write) => ({ ...write, through: 'warehouse' as const })) };
-  const script = oneTaskJob([FAILURES.transient, unnamed, unnamed]);
-  return scripted(script, async (simulation, runId) => {
-    const { simulator } = simulation.system;
-    simulator.faults.add(({ endpoint }) => {
-      if (endpoint === 'jobs/run-now') simulator.repair(runId);
-      return undefined;
+test.for([
+  ['side by side', FAILURES.transient, 5 * SECOND],
+  ['with the repair last', { computeFails: true }, 3 * MINUTE],
+] as const)(
+  'rows that a new run and a repair of the old one wrote %s, naming neither, are reported',
+  ([, failure, repairLagMs]) => {
+    const unnamed = { writes: APPENDS.writes!.map((write) => ({ ...write, through: 'warehouse' as const })) };
+    const script = { ...oneTaskJob([failure, unnamed, unnamed]), timing: { repairLagMs } };
+    return scripted(script, async (simulation, runId) => {
+      const { simulator } = simulation.system;
+      simulator.faults.add(({ endpoint }) => {
+        if (endpoint === 'jobs/run-now') simulator.repair(runId);
+        return undefined;
+      });
+      expect(await checkInvariants(simulation)).toEqual([]);
+      expect(simulator.records.duplicates(TABLE, ['id'])).toBeGreaterThan(0);
     });
-    expect(await checkInvariants(simulation)).toEqual([]);
-    expect(simulator.records.duplicates(TABLE, ['id'])).toBeGreaterThan(0);
-  });
-});
+  },
+);
 
 test('a write from before the round of an attempt that never started is not taken for its own', () =>
   scripted(

@@ -27,12 +27,13 @@ const attemptsIn = (commits: readonly Placed[]) => new Set(commits.map(({ attemp
 
 function place({ own, possible }: Audit, writer: DeclaredWriter): Map<Commit, Placed> {
   const ran = attemptsThatRan(writer.task);
+  // The repair of a run that was replaced is listed before the new run, and may have begun after it.
+  const byStart = ran.toSorted((a, b) => a.startedAt - b.startedAt);
   const placed = new Map<Commit, Placed>();
   for (const { commit } of possible.filter((finding) => finding.writer === writer)) {
     const at = commit.statementStartedAt ?? commit.at;
-    const lastBegun = ran.findLastIndex(({ startedAt }) => startedAt <= at);
-    const index = Math.max(0, lastBegun);
-    const attempt = ran[index]!;
+    const attempt = byStart.findLast(({ startedAt }) => startedAt <= at) ?? ran[0]!;
+    const index = ran.indexOf(attempt);
     const couldBeIts = at <= (attempt.endedAt || Infinity) + CLOCK_SLACK_MS || attempt !== ran.at(-1);
     if (couldBeIts || ran.some((one) => inFlightRiskOf(one)))
       placed.set(commit, { commit, attempt: index + 1, own: false });
