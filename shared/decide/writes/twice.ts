@@ -1,6 +1,7 @@
 import { kindOfCommit, type Commit } from '../../model/delta/commits.ts';
 import { attemptsThatRan } from '../../model/runs/progress.ts';
 import { delegatesWork } from '../../model/runs/results.ts';
+import type { Attempt } from '../../model/runs/run.ts';
 import { groundsFor, type CodeFacts } from '../code/task.ts';
 import type { Audit } from './audit.ts';
 import { rowsIn, type WorkFacts } from './changes.ts';
@@ -25,10 +26,12 @@ export interface Repeat {
 const alike = (a: Placed, b: Placed) => Boolean(addedBy(a.commit)) && addedBy(a.commit) === addedBy(b.commit);
 const attemptsIn = (commits: readonly Placed[]) => new Set(commits.map(({ attempt }) => attempt)).size;
 
+/** The repair of a run that was replaced is listed before the new run, and may have begun after it. */
+const inOrderOfStart = (attempts: readonly Attempt[]) => attempts.toSorted((a, b) => a.startedAt - b.startedAt);
+
 function place({ own, possible }: Audit, writer: DeclaredWriter): Map<Commit, Placed> {
-  const ran = attemptsThatRan(writer.task);
-  // The repair of a run that was replaced is listed before the new run, and may have begun after it.
-  const byStart = ran.toSorted((a, b) => a.startedAt - b.startedAt);
+  const ran: Attempt[] = attemptsThatRan(writer.task);
+  const byStart = inOrderOfStart(ran);
   const placed = new Map<Commit, Placed>();
   for (const { commit } of possible.filter((finding) => finding.writer === writer)) {
     const at = commit.statementStartedAt ?? commit.at;
@@ -113,15 +116,14 @@ export function findRepeat(
   // An earlier attempt's statement that lands during a later one, and names neither, looks like the later one's. Two
   // attempts even run side by side when someone repairs a run that a new run has replaced.
   const ran = attemptsThatRan(writer.task);
+  const byStart = inOrderOfStart(ran);
   const mayBeLate = ({ own, commit, attempt }: Placed) =>
     !own &&
-    ran
-      .slice(0, attempt - 1)
-      .some((one) =>
-        commit.statementStartedAt === undefined
-          ? inFlightRiskOf(one) || commit.at < one.endedAt
-          : commit.statementStartedAt < one.endedAt,
-      );
+    [...ran.slice(0, attempt - 1), ...byStart.slice(0, byStart.indexOf(ran[attempt - 1]!))].some((one) =>
+      commit.statementStartedAt === undefined
+        ? inFlightRiskOf(one) || commit.at < one.endedAt
+        : commit.statementStartedAt < one.endedAt,
+    );
   const late = paired(loaded, (a, b) => mayBeLate(a) || mayBeLate(b));
   // A second MERGE on a key, or COPY INTO of the same files, adds nothing.
   const others = all.filter((one) => ['merge', 'copy', 'streaming'].includes(kindOfCommit(one.commit)));
