@@ -38,7 +38,7 @@ async function start(code, settings = {}) {
       await world.advance(4 * HOUR);
       await operations.audit(WORKSPACE, { begin: true });
     },
-    async deploy(changes = {}) {
+    deploy: async (changes = {}) => {
       await world.advance(20 * MINUTE);
       simulator.editCode({ ...code, ...changes });
       await world.advance(2 * MINUTE);

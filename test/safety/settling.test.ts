@@ -104,7 +104,7 @@ test('a history that was asked for before a statement showed is not reused after
     job: jobWith(SQL),
     behaviours: late(STATEMENT, 3 * MINUTE),
     policy: { ...policy, settleSeconds: 0 },
-    timing: { statementMs: 12 * SECOND },
+    timing: { statementMs: 25 * SECOND },
     before,
   });
   expect(records.statements[0].at).toBeLessThan(records.commits(ORDERS).at(-1).at - 2 * MINUTE);
