@@ -16,7 +16,7 @@ test.for<[Removal, string, number]>([
   ['effect-kinds', 'no-repeated-effects', 3],
   ['restore', 'owners-settings', 3],
   ['deploy-check', 'edits-kept', 27],
-  ['stillness', 'input-first', 52],
+  ['stillness', 'input-first', 102],
   ['cells-reached', 'progress', 18],
 ])('removing %s breaks %s', { timeout: 120_000 }, ([safeguard, invariant, seed]) => {
   const { status, stdout } = simulate(`--from ${seed} --seeds 1 --without ${safeguard}`);
