@@ -52,6 +52,8 @@ export async function rememberLibraries(
     for (const run of ofJob) {
       const runId = stage.start(run);
       while (!held.has(runId)) await time.clock.sleep(MINUTE);
+      // A hold is announced just before it is saved.
+      await time.clock.sleep(MINUTE);
       const { statusCode, body } = await system.api('approve', runId, { remember: true });
       if (statusCode !== 200) throw new Error(`Run ${runId} could not be remembered: ${body}`);
       // By then it has been rerun, or held again for an append.
