@@ -16,19 +16,23 @@ export const METRIC = 8;
 export const FOUND = 16;
 /** How far a loop over a listing has got. */
 export const PLACE = 32;
+/** The value of whichever row came first among rows that tie. Any of them will do, but a rerun may take another. */
+export const TIED = 64;
 /** Another value in every attempt. */
 export const FRESH = CLOCK | RANDOM;
-const ALL_TAINTS = CLOCK | DAY | RANDOM | METRIC | FOUND | PLACE;
+/** No key by which a rerun finds the rows that an attempt wrote. */
+export const UNSTABLE = FRESH | TIED;
+const ALL_TAINTS = CLOCK | DAY | RANDOM | METRIC | FOUND | PLACE | TIED;
 
 /** The part of a taint that comes from the time or the attempt. */
-export const ofAttempt = (taint: Taint): Taint => taint & ~(FOUND | PLACE);
+export const ofAttempt = (taint: Taint): Taint => taint & ~(FOUND | PLACE | TIED);
 
 const [MARK, DIGIT, BASE] = [0xe000, 0xe100, 4096];
-export const HOLES = /[\ue000-\ue03f][\ue100-\uf0ff]{3}/g;
+export const HOLES = /[\ue000-\ue07f][\ue100-\uf0ff]{3}/g;
 const ANY_HOLE = new RegExp(HOLES.source);
 const NEXT_HOLE = new RegExp(HOLES);
 const LAST_HOLES = new RegExp(`(?:${HOLES.source})+$`);
-const NUMBERED = /([\ue000-\ue03f])[\ue100-\uf0ff]{3}/g;
+const NUMBERED = /([\ue000-\ue07f])[\ue100-\uf0ff]{3}/g;
 let serial = 0;
 
 export function hole(taint: Taint = 0): string {

@@ -1,4 +1,4 @@
-import type { Taint } from './holes.ts';
+import { TIED, type Taint } from './holes.ts';
 import type { Target } from './targets.ts';
 
 /** What is known of the rows of a query, a DataFrame or a temporary view. */
@@ -39,6 +39,16 @@ export const withoutNulls = <T extends Rows>(rows: T, names: readonly string[]):
 
 /** The same rows as an outer join or a subtotal gives them, with any column empty. */
 export const padded = <T extends Rows>(rows: T): T => ({ ...rows, nulls: ['*'], notNulls: [] });
+
+/** What is left when some are picked from rows that tie, which agree only in these columns. */
+export function amongTies(rows: Rows, agreed: readonly string[]): Rows {
+  const names = new Set([...rows.tainted.keys(), ...(rows.columns ?? agreed)]);
+  return {
+    ...rows,
+    taint: rows.columns ? rows.taint : rows.taint | TIED,
+    tainted: new Map([...names].map((name) => [name, taintOfColumn(rows, name) | (agreed.includes(name) ? 0 : TIED)])),
+  };
+}
 
 /** Rows that are those of either, or of both together. */
 export function joinRows(a: Rows, b: Rows): Rows {

@@ -39,12 +39,12 @@ export interface Select {
   projection: SelectItem[];
   into?: object;
   from: TableWithJoins[];
-  lateral_views: { lateral_view: Expr; lateral_view_name: ObjectName; lateral_col_alias: Ident[] }[];
+  lateral_views: { lateral_view: Expr; lateral_view_name: ObjectName; lateral_col_alias: Ident[]; outer: boolean }[];
   selection?: Expr;
   group_by: object;
   having?: Expr;
   qualify?: Expr;
-  named_window: object[];
+  named_window: [name: Ident, window: object][];
   cluster_by: object[];
   distribute_by: object[];
   sort_by: object[];

@@ -1,4 +1,4 @@
-import { CLOCK, DAY, RANDOM, type Taint } from '../holes.ts';
+import { CLOCK, DAY, RANDOM, TIED, type Taint } from '../holes.ts';
 
 const words = (text: string) => text.trim().split(/\s+/);
 
@@ -22,12 +22,12 @@ const PLAIN = new Set(
   from_utc_timestamp from_xml get get_json_object getbit greatest grouping grouping_id hash hex histogram_numeric
   hll_sketch_agg hll_sketch_estimate hll_union hll_union_agg hour hours hypot if iff ifnull ilike initcap inline
   inline_outer input_file_name instr int is_account_group_member is_member is_valid_utf8 is_variant_null isnan
-  isnotnull isnull json_array_length json_object_keys json_tuple kurtosis lag last_day lcase lead least left len
+  isnotnull isnull json_array_length json_object_keys json_tuple kurtosis last_day lcase least left len
   length levenshtein like list_secrets ln locate log log10 log1p log2 lower lpad ltrim luhn_check make_date
   make_dt_interval make_interval make_time make_timestamp make_timestamp_ltz make_timestamp_ntz make_valid_utf8
   make_ym_interval map map_concat map_contains_key map_entries map_filter map_from_arrays map_from_entries map_keys
-  map_values map_zip_with mask max max_by md5 mean measure median min min_by minute mod mode month monthname months
-  months_between named_struct nanvl negative next_day nth_value ntile nullif nullifzero nvl nvl2 octet_length overlay
+  map_values map_zip_with mask max md5 mean measure median min minute mod month monthname months
+  months_between named_struct nanvl negative next_day ntile nullif nullifzero nvl nvl2 octet_length overlay
   parse_json parse_url percent_rank percentile percentile_approx percentile_cont percentile_disc pi pmod posexplode
   posexplode_outer position positive pow power printf quarter quote radians raise_error range rank reduce regexp
   regexp_count regexp_extract regexp_extract_all regexp_instr regexp_like regexp_replace regexp_substr regr_avgx
@@ -61,6 +61,7 @@ const TAINTED = new Map<string, Taint>([
   // Spark says that these depend on the order of the rows, or on how files were split.
   ...words(`any_value first first_value last last_value array_agg collect_list collect_set listagg string_agg
     input_file_block_length input_file_block_start`).map((name) => [name, RANDOM] as const),
+  ...words('max_by min_by mode lag lead nth_value').map((name) => [name, TIED] as const),
   // A model's answer need not be the same twice.
   ...words(`ai_analyze_sentiment ai_classify ai_extract ai_fix_grammar ai_forecast ai_gen ai_generate_text ai_mask
     ai_parse_document ai_query ai_similarity ai_summarize ai_translate`).map((name) => [name, RANDOM] as const),

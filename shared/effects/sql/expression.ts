@@ -1,4 +1,4 @@
-import { CLOCK, DAY, FRESH, ofAttempt, taintIn, type Taint } from '../holes.ts';
+import { CLOCK, DAY, FRESH, ofAttempt, taintIn, TIED, type Taint } from '../holes.ts';
 import { taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { TAKE_THE_DAY } from './builtins.ts';
@@ -52,13 +52,16 @@ function taintOf(context: Context, scope: Scope, term: Term): Taint {
         if (!(taint & CLOCK) || !takesTheDay(term.name, term.args)) return taint;
         return isNow(arg) ? DAY : taint | DAY;
       });
-      const own = term.kind === 'function' ? callFunction(context, term.name, term.args) : 0;
+      const own = term.kind === 'function' ? callFunction(context, term.name, term.args) : taintOfFrame(term.name);
       return taints.reduce((a, b) => a | b, own | taintOfSpecialDate(term));
     }
     default:
       return taintIn(term.text);
   }
 }
+
+/** A frame that counts rows, as that of a running total does, ends anywhere among those that tie. */
+const taintOfFrame = (clauses: string): Taint => (clauses.includes('"units":"Rows"') ? TIED : 0);
 
 /** Spark reads these words as dates and times, when it casts them. */
 function taintOfSpecialDate(term: Term): Taint {

@@ -38,7 +38,10 @@ export function readFrom(context: Context, scope: Scope, select: Select): From {
   for (const view of select.lateral_views) {
     const { taint } = evaluate(context, from, termOf(view.lateral_view));
     const rows = withColumns(plainRows(taint), view.lateral_col_alias.map(lower));
-    from = withSource(from, { name: partsOf(view.lateral_view_name).map((part) => part.toLowerCase()), rows });
+    from = withSource(from, {
+      name: partsOf(view.lateral_view_name).map((part) => part.toLowerCase()),
+      rows: view.outer ? padded(rows) : rows,
+    });
   }
   return from;
 }

@@ -1,4 +1,4 @@
-import { FRESH, isKnown } from '../holes.ts';
+import { isKnown, UNSTABLE } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { taintOfColumn, taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -100,8 +100,8 @@ function doubtOfReplacing(
   const taint = keys.length > 0 ? keys.reduce((all, key) => all | taintOfColumn(rows, key), 0) : taintOfRows(rows);
   // Partition columns are matched by position, so one may have any name in the query.
   const isUnnamed = !replaces && keys.some((key) => !rows.columns?.includes(key));
-  return isDynamic && (isUnnamed ? taintOfRows(rows) : taint) & FRESH
-    ? 'replaces partitions that may be named afresh'
+  return isDynamic && (isUnnamed ? taintOfRows(rows) : taint) & UNSTABLE
+    ? 'replaces partitions that may be others in a rerun'
     : undefined;
 }
 

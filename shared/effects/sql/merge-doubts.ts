@@ -1,4 +1,4 @@
-import { CLOCK, FRESH, hole, ofAttempt } from '../holes.ts';
+import { CLOCK, FRESH, hole, ofAttempt, TIED, UNSTABLE, type Taint } from '../holes.ts';
 import { hasNulls } from '../rows.ts';
 import { doubtOfAssignments, mayBeTarget, usesAssigned, type Assignment } from './assignments.ts';
 import { conjunctsOf, isFixed, spell, unqualified } from './conditions.ts';
@@ -69,8 +69,14 @@ function isKey(term: Term): boolean {
   return ofTarget.length > 0 && sides.some((columns) => columns.every(({ source }) => source !== '0'));
 }
 
+/** Why a rerun may have other keys, if they have this taint. */
+export function doubtOfKeyWith(taint: Taint): string | undefined {
+  if (taint & FRESH) return 'on a key that is made afresh';
+  return taint & TIED ? 'on a key that comes from whichever duplicate or tied row is kept' : undefined;
+}
+
 function doubtOfKey({ on, source, clauses }: Merge): string | undefined {
-  if (on.taint & FRESH) return 'on a key that is made afresh';
+  if (on.taint & UNSTABLE) return doubtOfKeyWith(on.taint);
   if (!isFixed(on.term) && (isOpaque(on.term) || clauses.some(({ when }) => when === 'not matched by source')))
     return 'on a condition that cannot be worked out';
   const conjuncts = conjunctsOf(on.term);

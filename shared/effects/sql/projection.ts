@@ -1,5 +1,5 @@
 import { isKnown, taintIn, type Taint } from '../holes.ts';
-import { hasNulls, withoutNulls } from '../rows.ts';
+import { amongTies, hasNulls, taintOfColumn, withoutNulls } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { lower, partsOf, type SelectItem } from './ast.ts';
 import { constantIn, filledBy, renamed, spell, spellColumn } from './conditions.ts';
@@ -7,8 +7,9 @@ import { evaluate, taintOfScope } from './expression.ts';
 import type { From } from './from.ts';
 import { mayBeNull } from './nulls.ts';
 import type { Relation } from './relation.ts';
-import { sourceNamed } from './scope.ts';
+import { resolve, sourceNamed } from './scope.ts';
 import { argsOf, termOf, type Column, type Term } from './terms.ts';
+import { followsFrom, namesAmong } from './ties.ts';
 import { Unparsed } from './tokens.ts';
 
 interface Output {
@@ -24,8 +25,13 @@ interface Star {
 
 export const STAR: SelectItem = { Wildcard: {} };
 
-/** The rows that a SELECT list makes. */
-export function project(context: Context, from: From, items: readonly SelectItem[]): Relation {
+/** The rows that a SELECT list makes. Each of `ties` is the keys by which the query picks some of them. */
+export function project(
+  context: Context,
+  from: From,
+  items: readonly SelectItem[],
+  ties: readonly (readonly Term[])[] = [],
+): Relation {
   const [outputs, stars, nulls]: [Output[], Star[], string[]] = [[], [], []];
   const [tainted, aliases] = [new Map<string, Taint>(), new Map<string, Taint>()];
   const stamp = (name: string, taint: Taint) => tainted.set(name, (tainted.get(name) ?? 0) | taint);
@@ -60,7 +66,6 @@ export function project(context: Context, from: From, items: readonly SelectItem
         nulls.push(...(rows.columns?.filter((name) => hasNulls(left, name)) ?? left.nulls ?? []).filter(isKept));
         if (from.sources.length === 1) notNulls.push(...left.notNulls!);
         for (const [name, taint] of rows.tainted) if (isKept(name)) stamp(name, taint);
-        rest |= rows.taint;
       }
       continue;
     }
@@ -84,11 +89,18 @@ export function project(context: Context, from: From, items: readonly SelectItem
     }
   }
   // A name that one `*` gives may be another's too.
-  for (const [name, taint] of tainted) if (!outputs.some((one) => one.name === name)) tainted.set(name, taint | rest);
+  const starred = stars.map(({ source }) => from.sources[Number(source)]!.rows);
+  for (const name of tainted.keys())
+    if (!outputs.some((one) => one.name === name))
+      stamp(
+        name,
+        starred.reduce((all, rows) => all | taintOfColumn(rows, name), rest),
+      );
+  for (const rows of starred) rest |= rows.taint;
   const [first] = items;
   const startsWithAll =
     !!(first?.Wildcard ?? first?.QualifiedWildcard) && from.sources.length === 1 && stars[0]?.except.length === 0;
-  return {
+  const all: Relation = {
     startsLike: startsWithAll ? from.sources[0]!.rows.startsLike : undefined,
     tainted: new Map([...tainted].filter(([, taint]) => taint !== rest)),
     taint: rest,
@@ -97,6 +109,18 @@ export function project(context: Context, from: From, items: readonly SelectItem
     notNulls: [...notNulls, ...outputs.map(({ name }) => name)],
     ...(columns.every((name) => name !== undefined) && { columns }),
   };
+  const resolved = ties.map((keys) => keys.map((key) => resolve(context.session, from, key)));
+  return resolved.reduce((rows, keys) => amongTies(rows, agreedIn(keys, outputs, stars)), all);
+}
+
+/** The selected columns in which rows agree if they agree in these keys. */
+function agreedIn(keys: readonly Term[], outputs: readonly Output[], stars: readonly Star[]): string[] {
+  const isStarred = (key: Term) =>
+    key.kind === 'column' && stars.some(({ source }) => key.source === '?' || key.source === source);
+  return [
+    ...namesAmong(keys.filter(isStarred)).filter((name) => !outputs.some((one) => one.name === name)),
+    ...outputs.filter(({ term }) => followsFrom(term, keys)).map(({ name }) => name),
+  ];
 }
 
 function satisfiedBy({ conditions, sources }: From, outputs: readonly Output[], stars: readonly Star[]): string[] {

@@ -1,5 +1,5 @@
 import { RANDOM } from '../holes.ts';
-import { padded, plainRows, taintOfRows } from '../rows.ts';
+import { amongTies, padded, plainRows, taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { lower, type PipeOperator, type Query, type Select, type SetExpr } from './ast.ts';
 import { conditionsOf, spell } from './conditions.ts';
@@ -13,6 +13,7 @@ import { blurred, unionOf, withColumns, type Relation } from './relation.ts';
 import { scan } from './scan.ts';
 import type { Scope } from './scope.ts';
 import { anyOf, columnsIn, isOpaque, parseTerm, termOf, type Term } from './terms.ts';
+import { keysIn, namesAmong, numberingsIn } from './ties.ts';
 import { Unparsed, type Tokens } from './tokens.ts';
 
 export const EMPTY_SCOPE: Scope = { sources: [], ctes: new Map(), readQuery };
@@ -51,6 +52,7 @@ function readQuery(context: Context, outer: Scope, query: Query): Relation {
     // Without an order, a rerun may get other rows.
     if (!query.order_by && !isEmptied(query))
       rows = { ...blurred(rows, RANDOM), satisfies: rows.satisfies, columns: rows.columns };
+    else if (query.limit_clause && !isEmptied(query)) rows = amongTies(rows, namesAmong(keysIn(query.order_by)));
   }
   return query.pipe_operators.reduce((before, step) => readPipe(context, over(scope, before), step), rows);
 }
@@ -95,7 +97,9 @@ function readSelect(context: Context, scope: Scope, select: Select): Relation {
     sources: from.sources.map((one) => ({ ...one, rows: padded(one.rows) })),
   });
   const { count } = context.recorder;
-  const rows = project(context, hasSubtotals ? summed() : from, items);
+  const listed = anyOf(items);
+  const ties = [listed, anyOf(select.qualify)].flatMap((term) => numberingsIn(term, select.named_window));
+  const rows = project(context, hasSubtotals ? summed() : from, items, ties);
 
   const selected = { ...from, aliases: rows.tainted };
   for (const predicate of [select.having, select.qualify]) filtered(context, selected, predicate);
@@ -104,13 +108,13 @@ function readSelect(context: Context, scope: Scope, select: Select): Relation {
   context.recorder.filtersBy(evaluate(context, selected, anyOf(select.named_window)).taint);
   evaluate(context, selected, anyOf([select.cluster_by, select.distribute_by, select.sort_by]));
   const usesData = (term: Term) => isOpaque(term) || columnsIn(term).length > 0 || context.recorder.count > count;
-  return from.sources.length > 0 || usesData(anyOf(items)) ? rows : { ...rows, isConstant: true };
+  return from.sources.length > 0 || usesData(listed) ? rows : { ...rows, isConstant: true };
 }
 
 function readPipe(context: Context, from: From, step: PipeOperator): Relation {
-  if (step.Select) return project(context, from, step.Select.exprs);
-  if (step.Extend) return project(context, from, [STAR, ...step.Extend.exprs]);
+  const items = step.Select?.exprs ?? (step.Extend && [STAR, ...step.Extend.exprs]);
+  if (items) return project(context, from, items, numberingsIn(anyOf(items)));
   if (step.OrderBy ?? step.Limit) evaluateFilter(context, from, anyOf(step));
   else if (!step.Where) throw new Unparsed();
-  return project(context, filtered(context, from, step.Where?.expr), [STAR]);
+  return project(context, filtered(context, from, step.Where?.expr), [STAR], step.Limit ? [[]] : []);
 }

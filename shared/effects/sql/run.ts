@@ -12,6 +12,7 @@ import { parseQuery } from './parse.ts';
 import { EMPTY_SCOPE } from './query.ts';
 import { orUnknown, runText, Script } from './script.ts';
 import { columnsIn, isOpaque, parseTerm, termOf, termsIn, type Term } from './terms.ts';
+import { namesAmong, numberingsIn } from './ties.ts';
 import { isName, lex, sql, type Tokens } from './tokens.ts';
 
 export { withoutColumn } from './conditions.ts';
@@ -30,6 +31,8 @@ export interface Expression {
   satisfies: readonly string[];
   /** The code makes it NULL in some rows. */
   isNull?: boolean;
+  /** For each window by which it numbers rows, the columns in which those that tie agree. */
+  ties?: readonly (readonly string[])[];
   /** Why it is no fixed window to overwrite or delete, for `Write.doubt`. */
   doubt?: string;
 }
@@ -79,6 +82,7 @@ export function readExpression(context: Context, text: string, rows: Rows, { isO
       taint,
       columns: [...new Set(columnsIn(term).flatMap(({ path }) => path)), ...(usesAny ? ['*'] : [])],
       isNull: mayBeNull(term, ({ path }) => hasNulls(rows, path[0]!)),
+      ties: numberingsIn(term).map(namesAmong),
       conjuncts: unqualified(conditionsOf(term)),
       satisfies: name === undefined ? [] : constantIn(name, term),
       ...(name !== undefined && { name }),

@@ -1,4 +1,4 @@
-import { CLOCK, DAY, RANDOM, taintIn, type Taint } from '../holes.ts';
+import { CLOCK, DAY, RANDOM, taintIn, TIED, type Taint } from '../holes.ts';
 import { plainRows, taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { NOT_FUNCTIONS, taintOfBuiltin } from './builtins.ts';
@@ -7,6 +7,7 @@ import { callFunction, callTableFunction } from './functions.ts';
 import type { Relation } from './relation.ts';
 import { readAnyTable, readTable } from './tables.ts';
 import { parseTerm } from './terms.ts';
+import { numbersRows } from './ties.ts';
 import { isBareHole, isName, Unparsed, type Tokens } from './tokens.ts';
 
 // A query or an expression that the parser refuses, often for a hole in it, is read from its tokens alone. It is taken
@@ -43,6 +44,7 @@ function scanLevel(context: Context, tokens: Tokens, startsWithTable: boolean, s
     if (one.key === 'FROM' || one.key === 'JOIN') inTables = true;
     else if (ENDS_TABLES.test(one.key)) inTables = false;
     if (one.key === 'TABLESAMPLE') taint |= RANDOM;
+    if (one.key === 'LIMIT' || numbersRows(one.key.toLowerCase())) taint |= TIED;
 
     if (one.key === '(') taint |= context.budget.nested(() => scanLevel(context, cursor.group(), isTable, seesCommits));
     else if (!isName(one) || (NOT_FUNCTIONS.has(one.key) && cursor.peek(1)?.key !== '.')) cursor.next();

@@ -1,4 +1,4 @@
-import { hole, isKnown, mayEqual, RANDOM } from '../holes.ts';
+import { hole, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { joinRows, plainRows, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -24,16 +24,20 @@ export const temporaryName = (parts: readonly string[]): string =>
     .toLowerCase()
     .replace(/^(system\.)?session\./, '');
 
+/** A merge or an update does not say which column has its audit timestamp. */
+function changedBy(rows: Rows): Rows {
+  const random = taintOfRows(rows) & RANDOM;
+  const tainted = new Map([...rows.tainted].map(([name, taint]) => [name, random | (taint & TIED)]));
+  return { ...plainRows(random | (rows.taint & TIED)), ...(taintOfRows(rows) & TIED && { tainted }) };
+}
+
 /** Reads a table or a path. What the task has written there comes back as it was made. */
 export function readTarget({ recorder }: Context, target: Target, { seesCommits = false } = {}): Rows {
   recorder.read(target, { seesCommits });
-  return (
-    recorder.writes
-      .filter(({ rows, target: written }) => rows && mayOverlap(written, target))
-      // A merge or an update does not say which column has its audit timestamp.
-      .map(({ rows, operation }) => (/merge|update/.test(operation) ? plainRows(taintOfRows(rows!) & RANDOM) : rows!))
-      .reduce(joinRows, plainRows())
-  );
+  return recorder.writes
+    .filter(({ rows, target: written }) => rows && mayOverlap(written, target))
+    .map(({ rows, operation }) => (/merge|update/.test(operation) ? changedBy(rows!) : rows!))
+    .reduce(joinRows, plainRows());
 }
 
 /** What the views of `information_schema` show. */

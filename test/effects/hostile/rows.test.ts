@@ -1,8 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { read, T, verdicts } from './support.ts';
+import { mergeOf, read, T, verdicts } from './support.ts';
 
-const mergeOf = (query, on = 't.id = s.id') =>
-  `%sql MERGE INTO a.b.t t USING (${query}) s ON ${on} WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`;
 const JOINED = 'FROM a.raw.s s LEFT JOIN a.raw.o o ON s.k = o.k';
 
 describe('a merge key that the code makes NULL', () =>
@@ -19,6 +17,11 @@ describe('a merge key that the code makes NULL', () =>
       'upsert(df.withColumn("id", F.nullif("k", F.lit(""))))',
       'upsert(df.withColumn("id", F.explode_outer("k")))',
       'upsert(df.withColumn("k", F.lit(None)).withColumn("id", F.concat("k", "j")))',
+      'upsert(df.withColumn("id", F.lit(None).cast("int")))',
+      'upsert(df.withColumn("id", F.col("k").try_cast("int")))',
+      'upsert(df.selectExpr("try_cast(k AS int) AS id"))',
+      mergeOf('SELECT try_cast(k AS int) id FROM a.raw.s'),
+      mergeOf('SELECT e.id FROM a.raw.s LATERAL VIEW OUTER explode(ids) e AS id'),
       'upsert(df.replace("", None))',
       mergeOf(`SELECT o.id, s.v ${JOINED}`),
       mergeOf(`SELECT o.* ${JOINED}`),

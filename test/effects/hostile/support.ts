@@ -17,6 +17,9 @@ def upsert(rows):
   return merge.whenMatchedUpdateAll().whenNotMatchedInsertAll().execute()
 `;
 
+export const mergeOf = (query, on = 't.id = s.id') =>
+  `%sql MERGE INTO a.b.t t USING (${query}) s ON ${on} WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *`;
+
 export const T = 'delta-write a.b.t';
 
 /** Reads Python, or a cell that starts with `%`. */

@@ -3,6 +3,7 @@ import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { lookup } from '../../python/names.ts';
 import { Data, optionsOf, plain, taintOf, type Value } from '../../python/values.ts';
+import { DUPLICATES } from '../duplicates.ts';
 import { deleteFile, readFile, writeFile } from '../files.ts';
 import { property, pure, UNKNOWN, type Library, type Model } from '../library.ts';
 import { MaybeMember } from '../maybe-member.ts';
@@ -62,6 +63,7 @@ export const METHODS: Library = {
   '*.push_to_hub': acts('publishes to the Hugging Face Hub'),
   '*.{load_model,load_weights}': reads(),
   '*.sample': seeded,
+  ...DUPLICATES,
   // These pick rows, perhaps by a window that comes from the clock.
   '*.{query,eval,filter,history}': property((_py, self = null) => new MaybeMember(self, (call) => pick(call, self))),
 

@@ -1,8 +1,8 @@
-import { hole, RANDOM, taintIn } from '../../holes.ts';
+import { hole, RANDOM, taintIn, TIED } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Value } from '../../python/values.ts';
 import { methods, property, type Library } from '../library.ts';
-import { Column, COLUMN, columnOf, compose, literalOf, opaque } from './column.ts';
+import { Column, COLUMN, columnOf, compose, literalOf, opaque, ordering } from './column.ts';
 import { flatten, listed } from './handle.ts';
 
 const WINDOW = 'pyspark.sql.Window';
@@ -37,7 +37,9 @@ function cast(self: Column, call: Call): Column {
 /** A window is kept as a Column that uses what it is partitioned and ordered by. */
 function window(call: Call): Value {
   const parts = listed(call).map((value) => columnOf(call.py, value));
-  return opaque(call.self instanceof Column ? [call.self, ...parts] : parts);
+  const made = ordering(call.self instanceof Column ? [call.self, ...parts] : parts);
+  // A frame that counts rows ends anywhere among those that tie.
+  return call.path.endsWith('rowsBetween') ? made.with({ taint: made.taint | TIED, sortsBy: made.sortsBy }) : made;
 }
 
 export const COLUMNS: Library = {
@@ -72,11 +74,12 @@ export const COLUMNS: Library = {
       const parts = literals(call);
       // Ordered by a constant, rows come in any order.
       const isUnordered = self.uses.length === 0 && parts.every(({ uses }) => uses.length === 0);
-      return opaque([self, ...parts], isUnordered ? RANDOM : 0).with({ isNull: self.isNull });
+      const ties = self.ties.map(() => parts.flatMap(({ sortsBy }) => sortsBy));
+      return opaque([self, ...parts], isUnordered ? RANDOM : 0).with({ isNull: self.isNull, ties });
     },
-    [`{outer, asc, asc_nulls_first, asc_nulls_last, desc, desc_nulls_first, desc_nulls_last, bitwiseAND, bitwiseOR,
-      bitwiseXOR, contains, startswith, endswith, rlike, ilike, substr, isNaN, withField, dropFields}`]: (self, call) =>
-      opaque([self, ...literals(call)]),
+    '{asc,desc}{,_nulls_first,_nulls_last}': (self) => ordering([self]),
+    [`{outer, bitwiseAND, bitwiseOR, bitwiseXOR, contains, startswith, endswith, rlike, ilike, substr, isNaN,
+      withField, dropFields}`]: (self, call) => opaque([self, ...literals(call)]),
   }),
   [`{${WINDOW},${COLUMN}}.{partitionBy,orderBy,rowsBetween,rangeBetween}`]: window,
   [`${WINDOW}.{unboundedPreceding,unboundedFollowing,currentRow}`]: property(() => 0),

@@ -32,6 +32,10 @@ interface Shape {
   reference?: 'plain' | 'qualified';
   /** The code makes it NULL in some rows, which no key equals. */
   isNull?: boolean;
+  /** As a sort key or a window: the columns in which rows that tie by it agree. */
+  sortsBy?: readonly string[];
+  /** For each window by which it numbers rows, that window's `sortsBy`. */
+  ties?: readonly (readonly string[])[];
 }
 
 /** A Column is kept as SQL, so that the SQL reader judges merges and windows for both languages. */
@@ -43,8 +47,10 @@ export class Column extends PyObject implements Shape {
   readonly name?: string;
   readonly reference?: Shape['reference'];
   readonly isNull?: boolean;
+  readonly sortsBy: readonly string[];
+  readonly ties: readonly (readonly string[])[];
 
-  constructor({ sql, uses = [], taint = 0, name, reference, isNull }: Shape) {
+  constructor({ sql, uses = [], taint = 0, name, reference, isNull, sortsBy, ties = [] }: Shape) {
     super();
     this.uses = [...new Map(uses.map((parts) => [parts.join('.'), parts])).values()];
     this.taint = taint;
@@ -52,11 +58,13 @@ export class Column extends PyObject implements Shape {
     this.name = name;
     this.reference = reference;
     this.isNull = isNull;
+    this.sortsBy = sortsBy ?? (reference && uses[0]?.length === 1 ? uses[0] : []);
+    this.ties = ties;
   }
 
   with(changes: Partial<Shape>): Column {
-    const { sql, uses, taint, name, isNull } = this;
-    return new Column({ sql, uses, taint, name, isNull, ...changes });
+    const { sql, uses, taint, name, isNull, ties } = this;
+    return new Column({ sql, uses, taint, name, isNull, ties, ...changes });
   }
 
   /** What it is made from, as a column of these rows. */
@@ -120,6 +128,7 @@ export const compose = (parts: readonly Column[], spell: (...sql: string[]) => s
     sql: spell(...parts.map(({ sql }) => sql)),
     uses: parts.flatMap(({ uses }) => uses),
     taint: parts.reduce((all, part) => all | part.taint, taint),
+    ties: [...new Set(parts.flatMap(({ ties }) => ties))],
   });
 
 /** Some function of these, which has no spelling in SQL. */
@@ -127,6 +136,10 @@ export function opaque(parts: readonly Column[], taint: Taint = 0): Column {
   const whole = compose(parts, () => '', taint);
   return whole.with({ sql: opaqueSql(whole.uses, whole.taint) });
 }
+
+/** A sort key or a window that is made of these keys. */
+export const ordering = (keys: readonly Column[]): Column =>
+  opaque(keys).with({ sortsBy: keys.flatMap(({ sortsBy }) => sortsBy) });
 
 function eitherColumn(columns: readonly Column[]): Column {
   const [first] = columns;
@@ -181,9 +194,9 @@ export function expressionOf(py: Interpreter, value: Value): Column {
   if (!isText) return columnOf(py, value);
   const text = py.text(value);
   if (PLAIN_NAME.test(text)) return reference(text);
-  const { taint, columns, name, isNull } = readExpression(py, text, plainRows(), { isOwners: true });
+  const { taint, columns, name, isNull, ties } = readExpression(py, text, plainRows(), { isOwners: true });
   const uses = columns.map((one) => [one]);
   // With its alias or a star, it could not be part of a longer expression. The line break ends any comment.
   const isWhole = name !== undefined || /^\s*([\w`]+\.)*\*/.test(text);
-  return new Column({ sql: isWhole ? opaqueSql(uses, taint) : `(${text}\n)`, uses, taint, name, isNull });
+  return new Column({ sql: isWhole ? opaqueSql(uses, taint) : `(${text}\n)`, uses, taint, name, isNull, ties });
 }

@@ -2,11 +2,12 @@ import { FOUND, hole, METRIC, ofAttempt, RANDOM } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { list } from '../../python/containers.ts';
 import { Data, found, plain, taintOf, truthOf, type Value } from '../../python/values.ts';
-import { hasNulls, joinRows, padded, plainRows, taintOfColumn, withoutNulls } from '../../rows.ts';
+import { amongTies, hasNulls, joinRows, padded, plainRows, taintOfColumn, withoutNulls } from '../../rows.ts';
 import { placedUnder } from '../../sql/positions.ts';
+import { subsetOf } from '../duplicates.ts';
 import { property, type Library } from '../library.ts';
 import { lookUp } from '../metadata.ts';
-import { columnOf, expressionOf, literalOf, opaque, reference } from './column.ts';
+import { columnOf, expressionOf, literalOf, opaque, ordering, reference } from './column.ts';
 import { DataFrame, DATAFRAME, frameMethods, frameOf } from './frame.ts';
 import { callback, entriesOf, flatten, Handle, handle, listed } from './handle.ts';
 import { notePandasOnSpark } from './pandas.ts';
@@ -21,6 +22,14 @@ const other = (call: Call) => frameOf(call.arg(0, 'other'));
 
 /** Which rows it has differs from one attempt to the next, and so does every value in them. */
 const arbitrary = (self: DataFrame) => self.with(taintedBy(self.rows, RANDOM));
+
+/** Its first rows. Without an order they are any, and with one they are any of those that tie at the end. */
+const firstOf = (self: DataFrame) => (self.isSorted ? self.with(amongTies(self.rows, self.sortedBy)) : arbitrary(self));
+
+function dropDuplicates({ rows, alias }: DataFrame, call: Call): DataFrame {
+  const subset = subsetOf(call);
+  return new DataFrame(subset ? amongTies(rows, subset) : { ...rows }, { alias });
+}
 
 function join(self: DataFrame, call: Call): DataFrame {
   const { py } = call;
@@ -108,9 +117,10 @@ const TRANSFORMATIONS = frameMethods({
   '{sort,orderBy}': ({ rows, alias }, call) =>
     new DataFrame(rows, {
       alias,
+      sortedBy: ordering(columns(call)).sortsBy,
       isSorted: columns(call).every((key) => ofAttempt(key.taintOver(call.py, rows)) === 0),
     }),
-  '{limit,offset}': (self, call) => (self.isSorted || call.arg(0, 'num') === 0 ? fewer(self) : arbitrary(self)),
+  '{limit,offset}': (self, call) => (call.arg(0, 'num') === 0 ? fewer : firstOf)(self),
   '{sample,sampleBy}': arbitrary,
   randomSplit: (self, { py }) => list(py, [], arbitrary(self)),
   fillna: amend,
@@ -121,8 +131,7 @@ const TRANSFORMATIONS = frameMethods({
     const keywords = new Map([...call.keywords].filter(([name]) => name !== 'func'));
     return call.py.call(call.arg(0, 'func') ?? null, call.with({ args: [self, ...call.args.slice(1)], keywords }));
   },
-  '{distinct,dropDuplicates,drop_duplicates,dropDuplicatesWithinWatermark}': ({ rows, alias }) =>
-    new DataFrame({ ...rows }, { alias }),
+  '{distinct,dropDuplicates,drop_duplicates,dropDuplicatesWithinWatermark}': dropDuplicates,
   '{repartition,repartitionByRange,repartitionById}': ({ rows, alias }) => new DataFrame(rows, { alias }),
   [`{cache, persist, unpersist, checkpoint, localCheckpoint, coalesce, hint, observe, withWatermark, withMetadata, to,
     sortWithinPartitions, asTable}`]: (self) => self,
@@ -135,8 +144,7 @@ const resultOf = (self: DataFrame) => (self.rows.isConstant ? plain : found)(sel
 const ACTIONS = frameMethods({
   '{collect,first,toLocalIterator,toPandas,toArrow,approxQuantile,corr,cov}': resultOf,
   // One row is usually all that there is.
-  '{head,take,tail}': (self, call) =>
-    resultOf(self.isSorted || (call.arg(0, 'n', 'num') ?? 1) === 1 ? self : arbitrary(self)),
+  '{head,take,tail}': (self, call) => resultOf((call.arg(0, 'n', 'num') ?? 1) === 1 ? self : firstOf(self)),
   '{pandas_api,to_pandas_on_spark,to_koalas}': (self, call) => (notePandasOnSpark(call), resultOf(self)),
   '{count,isEmpty}': ({ rows }) => new Data((rows.taint & RANDOM) | FOUND),
   '{isLocal,inputFiles,sameSemantics,semanticHash}': () => new Data(),

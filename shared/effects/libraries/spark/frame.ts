@@ -2,7 +2,8 @@ import { Sequence } from '../../python/containers.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, optionsOf, PyObject, taintOf, type Value } from '../../python/values.ts';
-import { joinRows, plainRows, taintOfRows, type Rows } from '../../rows.ts';
+import { joinRows, taintOfRows, type Rows } from '../../rows.ts';
+import { rowsOfData } from '../duplicates.ts';
 import type { Library } from '../library.ts';
 import { Column, columnOf, reference } from './column.ts';
 
@@ -16,18 +17,24 @@ export class DataFrame extends PyObject {
   readonly alias?: string;
   /** It is sorted, so its first rows are the same each time. */
   readonly isSorted: boolean;
+  /** The columns that it is sorted by, until any column changes. */
+  readonly sortedBy: readonly string[];
 
-  constructor(rows: Rows, { alias, isSorted = false }: { alias?: string; isSorted?: boolean } = {}) {
+  constructor(
+    rows: Rows,
+    { alias, isSorted = false, sortedBy = [] }: Partial<Pick<DataFrame, 'alias' | 'isSorted' | 'sortedBy'>> = {},
+  ) {
     super();
     this.rows = rows;
     this.alias = alias;
     this.isSorted = isSorted;
+    this.sortedBy = sortedBy;
     this.taint = taintOfRows(rows);
   }
 
   /** With other columns or fewer rows, in the same order. */
   with(rows: Rows): DataFrame {
-    return new DataFrame(rows, this);
+    return new DataFrame(rows, { alias: this.alias, isSorted: this.isSorted });
   }
 
   column(py: Interpreter, name: Value): Column {
@@ -63,7 +70,7 @@ export class DataFrame extends PyObject {
 /** A value of unknown shape may be a DataFrame, any of whose columns is made from what the value is. */
 export const frameOf = (value: Value | undefined): DataFrame =>
   optionsOf(value ?? null)
-    .map((one) => (one instanceof DataFrame ? one : new DataFrame(plainRows(taintOf(one)))))
+    .map((one) => (one instanceof DataFrame ? one : new DataFrame(rowsOfData(one))))
     .reduce((a, b) => a.merge(b) as DataFrame);
 
 /** Lists methods of a DataFrame. They can also be called on the class, as `reduce(DataFrame.union, …)` does. */

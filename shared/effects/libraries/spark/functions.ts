@@ -3,9 +3,10 @@ import type { Call } from '../../python/call.ts';
 import { PyObject, type Value } from '../../python/values.ts';
 import { taintOfBuiltin } from '../../sql/builtins.ts';
 import { makesNull } from '../../sql/nulls.ts';
+import { numbersRows } from '../../sql/ties.ts';
 import { inert, type Library, type Model } from '../library.ts';
 import { when } from './column-methods.ts';
-import { Column, columnOf, compose, expressionOf, literalOf, NOW, opaque } from './column.ts';
+import { Column, columnOf, compose, expressionOf, literalOf, NOW, opaque, ordering } from './column.ts';
 import { DETERMINISTIC } from './function-names.ts';
 import { flatten } from './handle.ts';
 
@@ -39,7 +40,9 @@ const deterministic =
     const parts = argumentsOf(name, call);
     // `count("*")` uses no column's value.
     if (name === 'count') return opaque(parts.filter((part) => part.name !== '*'));
-    if (makesNull(name)) return opaque(parts).with({ isNull: true });
+    if (makesNull(name)) return opaque(parts, taintOfBuiltin(name, parts.length)).with({ isNull: true });
+    if (numbersRows(name)) return opaque(parts).with({ ties: [[]] });
+    if (/^(asc|desc)(_|$)/.test(name)) return ordering(parts);
     const isSpelt = SAME_IN_SQL.has(name) && parts.length > 0 && call.keywords.size === 0;
     return isSpelt
       ? compose(parts, (...sql) => `${name}(${sql.join(', ')})`)

@@ -1,6 +1,6 @@
-import { isKnown, type Taint } from '../../holes.ts';
+import { isKnown, TIED, type Taint } from '../../holes.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { hasNulls, plainRows, taintOfColumn, taintOfRows, withoutNulls, type Rows } from '../../rows.ts';
+import { amongTies, hasNulls, plainRows, taintOfColumn, taintOfRows, withoutNulls, type Rows } from '../../rows.ts';
 import { filledBy, renamed, spellColumn } from '../../sql/conditions.ts';
 import { blurred } from '../../sql/relation.ts';
 import { readExpression, withoutColumn } from '../../sql/run.ts';
@@ -38,8 +38,16 @@ function define(rows: Rows, name: string | undefined, taint: Taint, isNull = fal
   return isNull ? { ...defined, nulls: [...new Set([...(rows.nulls ?? []), name])] } : withoutNulls(defined, [name]);
 }
 
-/** Adds or replaces columns, each of which is worked out from `source`. */
-export function withColumns(py: Interpreter, rows: Rows, columns: readonly Column[], source = rows): Rows {
+/** Rows are numbered in order to pick some, so they count as picked once one of these columns numbers them. */
+const numbered = (rows: Rows, columns: readonly Column[]): Rows =>
+  columns.flatMap(({ ties }) => ties).reduce(amongTies, rows);
+
+/** Adds or replaces columns. */
+export const withColumns = (py: Interpreter, rows: Rows, columns: readonly Column[]): Rows =>
+  withMade(py, numbered(rows, columns), columns);
+
+/** Each column is worked out from `source`. */
+function withMade(py: Interpreter, rows: Rows, columns: readonly Column[], source = rows): Rows {
   return columns.reduce<Rows>(
     (result, column) => {
       const { name, uses, sql } = column;
@@ -60,7 +68,8 @@ export function withColumns(py: Interpreter, rows: Rows, columns: readonly Colum
   );
 }
 
-export function select(py: Interpreter, rows: Rows, columns: readonly Column[]): Rows {
+export function select(py: Interpreter, source: Rows, columns: readonly Column[]): Rows {
+  const rows = numbered(source, columns);
   const passed = columns.filter(({ reference }) => reference);
   const names = new Set(passed.map(({ name }) => name));
   const plain = new Set(passed.filter(({ reference }) => reference === 'plain').map(({ name }) => name));
@@ -80,7 +89,7 @@ export function select(py: Interpreter, rows: Rows, columns: readonly Column[]):
   const isInOrder = order.every((name) => name !== '*' && isKnown(name));
   const startsLike = order[0] === '*' && opened.length === 0 ? rows.startsLike : undefined;
   return {
-    ...withColumns(py, { ...picked, satisfies }, made, rows),
+    ...withMade(py, { ...picked, satisfies }, made, rows),
     columns: isInOrder ? order : undefined,
     startsLike,
   };
@@ -105,8 +114,8 @@ export function rename(rows: Rows, from: string, to: string): Rows {
   const [before, after] = [from.toLowerCase(), to.toLowerCase()];
   const unordered = { ...rows, columns: undefined, startsLike: undefined };
   if (!isKnown(before)) return define({ ...unordered, satisfies: [] }, after, taintOfRows(rows));
-  // Where there is no such column, nothing is renamed.
-  const taint = taintOfColumn(rows, before) | taintOfColumn(rows, after);
+  // Where there is no such column, nothing is renamed. One that rows were picked by is there.
+  const taint = taintOfColumn(rows, before) | (taintOfColumn(rows, after) & ~(rows.tainted.has(before) ? TIED : 0));
   const isNull = hasNulls(rows, before) || !!rows.nulls?.includes(after);
   const columns = isKnown(after) ? rows.columns?.map((name) => (name === before ? after : name)) : undefined;
   return { ...define(define(unordered, before, rows.taint), after, taint, isNull), columns };

@@ -5,6 +5,7 @@ import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, join, optionsOf, plain, taintOf, type Value } from '../../python/values.ts';
 import { joinRows, plainRows, type Rows } from '../../rows.ts';
 import { constantIn } from '../../sql/conditions.ts';
+import { isDeduplicated, rowsOfData } from '../duplicates.ts';
 import { inert, type Library } from '../library.ts';
 import { DataFrame } from './frame.ts';
 
@@ -94,7 +95,10 @@ function rowsOf(py: Interpreter, row: Value, names: readonly string[]): Rows {
 
 export function createDataFrame(call: Call): DataFrame {
   const { py } = call;
-  const rows = valuesIn(py.items(call.arg(0, 'data') ?? null)).flatMap(optionsOf);
+  const data = call.arg(0, 'data') ?? null;
+  // A schema would rename its columns by position.
+  if (isDeduplicated(data) && !call.arg(1, 'schema')) return new DataFrame(rowsOfData(data));
+  const rows = valuesIn(py.items(data)).flatMap(optionsOf);
   if (rows.length === 0) return new DataFrame(plainRows());
   const names = namesOf(py, call.arg(1, 'schema') ?? null);
   return new DataFrame(rows.map((row) => rowsOf(py, row, names)).reduce(joinRows));

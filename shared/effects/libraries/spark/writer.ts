@@ -1,5 +1,5 @@
 import { Slot } from '../../flow.ts';
-import { FOUND, FRESH, hole, isKnown, taintIn } from '../../holes.ts';
+import { FOUND, FRESH, hole, isKnown, taintIn, UNSTABLE } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { join, type Value } from '../../python/values.ts';
@@ -90,7 +90,7 @@ export class Writer extends Builder {
   /** Replaces the partitions, or the keys, that it has rows for. Without `by`, they may be any of its columns. */
   replacePartitions(py: Interpreter, by?: Column): Write {
     const taint = by ? by.taintOver(py, this.rows) : this.taint;
-    const varies = taint & FRESH || py.recorder.picksAfresh;
+    const varies = taint & UNSTABLE || py.recorder.picksAfresh;
     const doubt = varies ? 'overwrites partitions that may be others in a rerun' : undefined;
     return { operation: 'overwrite', rows: this.rows, where: [hole()], doubt };
   }

@@ -1,8 +1,9 @@
-import { DAY, FRESH, hole } from '../../holes.ts';
+import { DAY, hole, UNSTABLE } from '../../holes.ts';
 import { isSure, textOf, truthOf, Unfollowable, type Value } from '../../jinja/values.ts';
 import type { Write } from '../../recorder.ts';
 import { taintOfRows, type Rows } from '../../rows.ts';
 import type { Context } from '../../session.ts';
+import { doubtOfKeyWith } from '../../sql/merge-doubts.ts';
 import { readExpression } from '../../sql/run.ts';
 import type { Command } from './commands.ts';
 import type { Parsed } from './manifest.ts';
@@ -28,8 +29,8 @@ const textsOf = ({ resource }: Build, ...keys: string[]): string[] =>
 
 function keyDoubt({ context, rows }: Build, keys: readonly string[], action: string): string | undefined {
   if (!isSure([...keys])) return `${action} on a key that cannot be worked out`;
-  const isFresh = keys.some((key) => readExpression(context, key, rows).taint & FRESH);
-  return isFresh ? `${action} on a key that is made afresh` : undefined;
+  const doubt = doubtOfKeyWith(keys.reduce((taint, key) => taint | readExpression(context, key, rows).taint, 0));
+  return doubt && `${action} ${doubt}`;
 }
 
 /** With any of these, a row that was merged once may not match again, or may change again. */
@@ -98,8 +99,11 @@ const MATERIALIZATIONS: Readonly<Record<string, (build: Build) => Write | undefi
   snapshot: (build) => {
     const compared = textsOf(build, 'unique_key', 'check_cols', 'updated_at');
     if (!compared.includes('all')) return { operation: 'merge', doubt: keyDoubt(build, compared, 'takes a snapshot') };
-    const isFresh = taintOfRows(build.rows) & FRESH;
-    return { operation: 'merge', doubt: isFresh ? 'takes a snapshot of a column that is made afresh' : undefined };
+    const varies = taintOfRows(build.rows) & UNSTABLE;
+    return {
+      operation: 'merge',
+      doubt: varies ? 'takes a snapshot of a column that may differ in a rerun' : undefined,
+    };
   },
 };
 
