@@ -1,6 +1,6 @@
 import { restartChainOf } from '../decide/budget.ts';
 import type { LoadedRun, Read } from '../decide/facts.ts';
-import { firstStartOf, Progress } from '../model/runs/progress.ts';
+import { earliestStartOf, firstStartOf, Progress } from '../model/runs/progress.ts';
 import type { Round, Run } from '../model/runs/run.ts';
 import { ReadFailed } from '../util/errors.ts';
 import type { EvidenceKind } from './kind.ts';
@@ -43,14 +43,39 @@ export async function readChain(jobs: JobReads, ids: readonly string[]): Promise
   return runs;
 }
 
-/** The run's tasks with every attempt at them, including those in these other runs. */
+/**
+ * In the order in which their attempts began. The repair of a replaced run may begin after the new run, or between its
+ * retries, whose round is then listed in two parts.
+ */
+function roundsInOrder(runs: readonly Run[]): Round[] {
+  const starts = runs.flatMap((run) => {
+    const rounds = roundsOf(run);
+    return new Progress(run).tasks.flatMap(({ attempts }) => {
+      // One that never started stays behind those before it.
+      let at = 0;
+      return attempts.map((attempt) => {
+        at = Math.max(at, earliestStartOf(attempt, run));
+        return { id: attempt.id, round: rounds[attempt.round]!, at };
+      });
+    });
+  });
+  starts.sort((a, b) => a.at - b.at);
+  const parts: Round[] = [];
+  for (const [index, { id, round }] of starts.entries()) {
+    if (round !== starts[index - 1]?.round) parts.push({ ...round, attemptIds: [] });
+    parts.at(-1)!.attemptIds.push(id);
+  }
+  return parts;
+}
+
+/** The run's tasks with every attempt at them, oldest first, including those in these other runs. */
 export function progressWith(loaded: LoadedRun, others: readonly Run[]): Progress {
   if (others.length === 0) return loaded.progress;
   const runs = [loaded.run, ...others].sort((a, b) => firstStartOf(a) - firstStartOf(b));
   return new Progress({
     ...loaded.run,
     attempts: runs.flatMap(({ attempts }) => attempts),
-    rounds: runs.flatMap(roundsOf),
+    rounds: roundsInOrder(runs),
   });
 }
 

@@ -1,7 +1,6 @@
 import { kindOfCommit, type Commit } from '../../model/delta/commits.ts';
 import { attemptsThatRan } from '../../model/runs/progress.ts';
 import { delegatesWork } from '../../model/runs/results.ts';
-import type { Attempt } from '../../model/runs/run.ts';
 import { groundsFor, type CodeFacts } from '../code/task.ts';
 import type { Audit } from './audit.ts';
 import { rowsIn, type WorkFacts } from './changes.ts';
@@ -26,18 +25,17 @@ export interface Repeat {
 const alike = (a: Placed, b: Placed) => Boolean(addedBy(a.commit)) && addedBy(a.commit) === addedBy(b.commit);
 const attemptsIn = (commits: readonly Placed[]) => new Set(commits.map(({ attempt }) => attempt)).size;
 
-/** The repair of a run that was replaced is listed before the new run, and may have begun after it. */
-const inOrderOfStart = (attempts: readonly Attempt[]) => attempts.toSorted((a, b) => a.startedAt - b.startedAt);
-
 function place({ own, possible }: Audit, writer: DeclaredWriter): Map<Commit, Placed> {
-  const ran: Attempt[] = attemptsThatRan(writer.task);
-  const byStart = inOrderOfStart(ran);
+  const ran = attemptsThatRan(writer.task);
+  const lastEnd = Math.max(...ran.map(({ endedAt }) => endedAt || Infinity));
   const placed = new Map<Commit, Placed>();
   for (const { commit } of possible.filter((finding) => finding.writer === writer)) {
     const at = commit.statementStartedAt ?? commit.at;
-    const attempt = byStart.findLast(({ startedAt }) => startedAt <= at) ?? ran[0]!;
-    const index = ran.indexOf(attempt);
-    const couldBeIts = at <= (attempt.endedAt || Infinity) + CLOCK_SLACK_MS || attempt !== ran.at(-1);
+    const index = Math.max(
+      0,
+      ran.findLastIndex(({ startedAt }) => startedAt <= at),
+    );
+    const couldBeIts = at <= lastEnd + CLOCK_SLACK_MS || index < ran.length - 1;
     if (couldBeIts || ran.some((one) => inFlightRiskOf(one)))
       placed.set(commit, { commit, attempt: index + 1, own: false });
   }
@@ -116,14 +114,15 @@ export function findRepeat(
   // An earlier attempt's statement that lands during a later one, and names neither, looks like the later one's. Two
   // attempts even run side by side when someone repairs a run that a new run has replaced.
   const ran = attemptsThatRan(writer.task);
-  const byStart = inOrderOfStart(ran);
   const mayBeLate = ({ own, commit, attempt }: Placed) =>
     !own &&
-    [...ran.slice(0, attempt - 1), ...byStart.slice(0, byStart.indexOf(ran[attempt - 1]!))].some((one) =>
-      commit.statementStartedAt === undefined
-        ? inFlightRiskOf(one) || commit.at < one.endedAt
-        : commit.statementStartedAt < one.endedAt,
-    );
+    ran
+      .slice(0, attempt - 1)
+      .some((one) =>
+        commit.statementStartedAt === undefined
+          ? inFlightRiskOf(one) || commit.at < one.endedAt
+          : commit.statementStartedAt < one.endedAt,
+      );
   const late = paired(loaded, (a, b) => mayBeLate(a) || mayBeLate(b));
   // A second MERGE on a key, or COPY INTO of the same files, adds nothing.
   const others = all.filter((one) => ['merge', 'copy', 'streaming'].includes(kindOfCommit(one.commit)));
