@@ -91,8 +91,8 @@ describe('with nothing declared', () => {
     expect(reasonOf(early, 'safe-to-rerun').message).toContain(`load: its code overwrites a table (${ORDERS})`);
   });
 
-  test('the key of a hold is the same whether or not the code is read', async () => {
-    const { plan } = failure([READ, POSTS]);
+  test('the key of a hold is the same whether or not unknown code is read', async () => {
+    const { plan } = failure([READ, 'import acme\nacme.sync()']);
     expect((await plan()).reasons[0].key).toBe((await plan({ readCode: false })).reasons[0].key);
   });
 

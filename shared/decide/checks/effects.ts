@@ -1,8 +1,10 @@
+import type { Effect } from '../../effects/effect.ts';
 import { hold, located, note, type Reason } from '../../model/reasons.ts';
 import { attemptsThatRan, keysOf, type TaskProgress } from '../../model/runs/progress.ts';
 import { list, outline } from '../../text/phrases.ts';
 import { describeWithdrawal, WITHDRAWAL_ADVICE } from '../../text/withdrawal-wording.ts';
 import { utcDateOf } from '../../util/clock.ts';
+import { digest } from '../../util/digest.ts';
 import { ReadFailed, Unavailable } from '../../util/errors.ts';
 import { confirmedOf } from '../code/declaration.ts';
 import { describeEffect, quoteEffect } from '../code/describe.ts';
@@ -19,6 +21,14 @@ import { unreadable } from './unreadable.ts';
 const MAX_EXPLAINED = 3;
 const MAX_LINES = 24;
 
+interface Judged {
+  key: string;
+  obstacles: readonly Obstacle[];
+}
+
+const effectsOf = (tasks: readonly Judged[]) =>
+  tasks.flatMap(({ key, obstacles }) => obstacles.map(({ effect }) => ({ key, effect })));
+
 /** Holds the tasks that neither their code nor their owner shows to be safe. */
 export function checkEffects(facts: Facts, tasks: readonly TaskProgress[]): Reason[] {
   const isDeclared = ({ key }: TaskProgress) => {
@@ -32,7 +42,6 @@ export function checkEffects(facts: Facts, tasks: readonly TaskProgress[]): Reas
   return [
     ...awaitCode(facts, tasks),
     ...ran.flatMap((task) => holdWithdrawn(facts, task)),
-    // Whoever approves it answers for every undeclared task, so that a file which is read only later changes no key.
     ...(unspoken.length > 0 ? [holdUndeclared(facts, unspoken, keysOf(undeclared))] : []),
     ...blocked.filter(isDeclared).map((task) => holdAgainstDeclaration(facts, task)),
   ];
@@ -56,7 +65,20 @@ function holdWithdrawn(facts: Facts, task: TaskProgress): Reason[] {
   });
 }
 
-function holdUndeclared(facts: Facts, tasks: readonly TaskProgress[], evidence: string[]): Reason {
+const isPlain = ({ kind, operation }: Effect) => kind === 'outside' || (kind === 'unknown' && operation !== undefined);
+
+/**
+ * Whoever approves answers for whatever is unknown in every undeclared task, so other unknown lines change no key. An
+ * outside effect or a write that they were not shown does, wherever in its file it is.
+ */
+function evidenceOf(undeclared: string[], tasks: readonly Judged[]): string[] {
+  const plain = effectsOf(tasks)
+    .filter(({ effect }) => isPlain(effect))
+    .map(({ key, effect: { does, table, at } }) => digest(key, does, table, at.file.split('/').at(-1)));
+  return [...undeclared, ...new Set(plain.sort())];
+}
+
+function holdUndeclared(facts: Facts, tasks: readonly TaskProgress[], undeclared: string[]): Reason {
   const { policy, code } = facts;
   const judged = tasks.map((task) => ({ task, key: task.key, obstacles: safetyOf(task, facts).obstacles }));
   const shown = judged.filter(({ obstacles }) => obstacles.length > 0);
@@ -75,13 +97,14 @@ function holdUndeclared(facts: Facts, tasks: readonly TaskProgress[], evidence: 
   const lines = shown
     .slice(0, MAX_EXPLAINED)
     .flatMap(({ task, obstacles }) => explainObstacles(task, obstacles, facts));
-  const reason = hold('not-declared', outline(sentences.filter(Boolean).join(' '), lines, MAX_LINES), evidence);
+  const message = outline(sentences.filter(Boolean).join(' '), lines, MAX_LINES);
+  const reason = hold('not-declared', message, evidenceOf(undeclared, shown));
   return withShown(located(reason, shown[0]?.obstacles[0]!.effect.at), shown);
 }
 
 /** Whoever accepts unknown code for many runs has not accepted a POST or an append that one of them plainly makes. */
-function withShown(reason: Reason, tasks: readonly { key: string; obstacles: readonly Obstacle[] }[]): Reason {
-  const effects = tasks.flatMap(({ key, obstacles }) => obstacles.map(({ effect }) => ({ key, effect })));
+function withShown(reason: Reason, tasks: readonly Judged[]): Reason {
+  const effects = effectsOf(tasks);
   const write = effects.find(({ effect }) => effect.kind === 'unknown' && effect.operation);
   const worst = write ?? effects.find(({ effect }) => effect.kind === 'outside');
   const code = write ? 'possible-write' : 'outside-effect';

@@ -48,12 +48,19 @@ export async function differingIn(fetcher: Fetcher, root: string, sources: reado
     .map(({ name }) => partsOf(name as Resource)[1] || '.');
 }
 
-/** What an attempt reached: as it reads today, unless that leaves unknown what was known when its run was held. */
+/**
+ * What an attempt reached: as it reads today, unless that leaves unknown what was known when its run was held. Code
+ * that could not be opened then adds what it shows now.
+ */
 export function reachedIn(attemptId: string, today: Effect[], watch: CodeWatch | undefined): Effect[] {
   const kept = watch?.reached.find(({ attemptIds }) => attemptIds.includes(attemptId))?.effects as Effect[] | undefined;
-  const wasUnknown = ({ does, at }: Effect) =>
-    kept?.some((one) => one.kind === 'unknown' && one.does === does && one.at.line === at.line);
-  return kept && today.some((effect) => effect.kind === 'unknown' && !wasUnknown(effect)) ? kept : today;
+  if (!kept) return today;
+  const news = today.filter(
+    ({ kind, does, at }) => !kept.some((one) => one.kind === kind && one.does === does && one.at.line === at.line),
+  );
+  if (news.every(({ kind }) => kind !== 'unknown')) return today;
+  if (kept.every(({ unopened }) => !unopened)) return kept;
+  return news.some(({ unopened }) => unopened) ? [...kept, ...news.filter(({ unopened }) => !unopened)] : today;
 }
 
 /** The commit that fixes what a resource from Git holds, whether or not it can be fetched. */
