@@ -18,7 +18,7 @@ export function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
 
 /** What a copy writes: its destination, or a new file there if that may be a folder which keeps its old ones. */
 export function copiedTo(recorder: Recorder, from: Target, to: Target): Target {
-  if (recorder.hasCleared(to)) return to;
+  if (recorder.branch.hasCleared(to)) return to;
   const name = posix.basename(to.name);
   const own = posix.basename(from.name);
   // A pattern may match any entry of its folder.

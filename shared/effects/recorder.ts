@@ -1,12 +1,13 @@
+import { Branch } from './branch.ts';
 import type { CodeInput, Effect, Location, Operation, Progress } from './effect.ts';
-import { Slot, type Flow } from './flow.ts';
+import type { Flow } from './flow.ts';
 import { CLOCK, DAY, FOUND, FRESH, METRIC, PLACE, taintIn, type Taint } from './holes.ts';
 import type { Budget } from './limits.ts';
 import type { Listing, Loop } from './listings.ts';
 import { MetadataUse, type Metadata } from './metadata.ts';
 import { RerunErrors, type ErrorType } from './rerun-errors.ts';
 import { taintOfRows, type Rows } from './rows.ts';
-import { contains, mayOverlap, type Target } from './targets.ts';
+import { mayOverlap, type Target } from './targets.ts';
 import { Temporaries } from './temporaries.ts';
 
 /** A file, or one cell of a notebook. */
@@ -75,47 +76,6 @@ export interface RecordedRead {
   seesCommits: boolean;
 }
 
-interface Test {
-  target: Target;
-  exists: boolean;
-  /** The branch has written the target, which is then what the test was for. */
-  isUsed?: boolean;
-  /** The branch has made it as an empty folder. */
-  isMade?: boolean;
-}
-
-/** A test of a table whose branches leave that table alone may have worked out a value, so it outlasts them. */
-function joinTests(a: readonly Test[], b: readonly Test[]): Test[] {
-  const shared = a.filter((one) => b.includes(one));
-  const ended = [...a, ...b].filter((one) => !shared.includes(one));
-  const isUsed = ({ target }: Test) => ended.some((one) => one.isUsed && one.target === target);
-  const lasting = ended.filter((one) => one.target.delta && !isUsed(one));
-  return [...shared, ...new Map(lasting.map(({ target }) => [target, { target, exists: true }])).values()];
-}
-
-/** Paths that part late have most of their writes in common, at the start. */
-function sharedLength<T>(a: readonly T[], b: readonly T[]): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length += 1;
-  return length;
-}
-
-function either<T>(a: readonly T[], b: readonly T[]): T[] {
-  const shared = sharedLength(a, b);
-  return a.slice(0, shared).concat([...new Set([...a.slice(shared), ...b.slice(shared)])]);
-}
-
-/** What each of two paths has, or has something that `covers`. */
-function both<T>(a: readonly T[], b: readonly T[], covers: (outer: T, inner: T) => boolean): T[] {
-  const shared = sharedLength(a, b);
-  const [left, right] = [new Set(a.slice(shared)), new Set(b.slice(shared))];
-  const covered = (own: Set<T>, other: Set<T>, all: readonly T[]) =>
-    [...own.difference(other)].filter((inner) => all.some((outer) => covers(outer, inner)));
-  return a.slice(0, shared).concat([...left.intersection(right)], covered(left, right, b), covered(right, left, a));
-}
-const clearsAllOf = (outer: RecordedWrite, inner: RecordedWrite) =>
-  contains(outer.target, inner.target) && (!outer.where || outer.where.join() === inner.where?.join());
-
 const findsLessToDo = ({ target, operation, progress, checkpoint }: RecordedWrite) =>
   !!(progress ?? checkpoint) || (target.delta && ['merge', 'update', 'delete'].includes(operation));
 
@@ -136,6 +96,7 @@ export class Recorder {
   > & {
     site: Site;
   })[] = [];
+  readonly branch: Branch;
   readonly metadata: MetadataUse;
   readonly rerunErrors = new RerunErrors();
   /** Those that it is in, outermost first. */
@@ -149,10 +110,6 @@ export class Recorder {
   picksAfresh = false;
   readonly #flow: Flow;
   readonly #budget: Budget;
-  readonly #cleared: Slot<readonly RecordedWrite[]>;
-  readonly #written: Slot<readonly RecordedWrite[]>;
-  /** The tables and files whose existence chose the present branch. */
-  readonly #tested: Slot<readonly Test[]>;
   /** The writes whose metrics may have decided what the task does next. */
   #measured: readonly RecordedWrite[] = [];
   /** Where a stream's batches have left something in memory, which a rerun would be without. */
@@ -161,13 +118,10 @@ export class Recorder {
   constructor(flow: Flow, budget: Budget, file: string) {
     this.#flow = flow;
     this.#budget = budget;
+    this.branch = new Branch(flow);
     this.temporaries = new Temporaries(flow);
     this.metadata = new MetadataUse(flow);
     this.site = { source: { file, text: '' }, line: 1, vouched: false };
-    this.#cleared = new Slot<readonly RecordedWrite[]>(flow, [], (a, b) => both(a, b, clearsAllOf));
-    this.#written = new Slot<readonly RecordedWrite[]>(flow, [], either);
-    this.#tested = new Slot<readonly Test[]>(flow, [], joinTests);
-    for (const slot of [this.#cleared, this.#written, this.#tested]) slot.isState = false;
   }
 
   /** How many reads and writes it has taken down. */
@@ -183,7 +137,7 @@ export class Recorder {
   /** Its rows or its content. To list a folder or to ask for a schema is no read. */
   read(target: Target, { seesCommits = false } = {}): void {
     if (!this.#step(taintIn(target.name))) return;
-    if (!seesCommits && this.hasCleared(target)) return;
+    if (!seesCommits && this.branch.hasCleared(target)) return;
     this.reads.push({ target, seesCommits });
     this.#goesTo(target, seesCommits ? 'test' : 'read');
   }
@@ -192,20 +146,18 @@ export class Recorder {
     const stamped = write.rows ? taintOfRows(write.rows) & DAY : 0;
     if (!this.#step((taintIn(target.name) & DAY) | stamped)) return;
     // A rerun finds the table there, and takes the other branch.
-    for (const test of this.#tested.value) {
+    for (const test of this.branch.tests) {
       if (mayOverlap(test.target, target)) test.isUsed = true;
       else if (write.operation !== 'ddl') this.reads.push({ target: test.target, seesCommits: true });
       if (test.isMade) this.outside('skips work once it has made a folder');
     }
     if (write.operation !== 'ddl' && !this.checkpoint) this.handsOn(0);
-    if (this.#mayBeSkipped(target, write)) this.reads.push({ target, seesCommits: true });
+    if (this.branch.maySkip(target, write.operation)) this.reads.push({ target, seesCommits: true });
     const recorded = this.#record(target, write);
     this.writes.push(recorded);
     this.temporaries.note(recorded);
     if (write.operation !== 'ddl' && recorded.isConditional) this.metadata.noteConditionalWrite();
-    if (write.operation !== 'ddl' && target.delta) this.#written.set([...this.#written.value, recorded]);
-    if ((write.operation === 'overwrite' || write.operation === 'delete') && !write.doubt && !write.mayKeepRows)
-      this.#cleared.set([...this.#cleared.value, recorded]);
+    this.branch.noteWrite(recorded);
     // A write can be committed and still raise.
     this.#flow.mayRaise();
   }
@@ -222,12 +174,6 @@ export class Recorder {
     if (this.#flow.alive) this.rerunErrors.add({ type, site: this.site, work: this.work });
   }
 
-  /** Whether the present branch is taken only if the target exists, or only if it does not. */
-  hasTested(target: Target, exists: boolean): boolean {
-    const implies = (test: Test) => (exists ? contains(target, test.target) : contains(test.target, target));
-    return this.#tested.value.some((test) => test.exists === exists && implies(test));
-  }
-
   /** It sets a secret, a tag or a comment, or changes which schemas or columns there are. */
   changeMetadata(kind: Metadata, name?: string): void {
     if (this.#flow.alive) this.metadata.change(kind, this.site, name);
@@ -237,7 +183,7 @@ export class Recorder {
   list(folder: Target): Listing {
     const earlier = this.listings.find((one) => one.folder.name === folder.name);
     const listing = earlier ?? { folder, writesBefore: this.writes.length };
-    if (!earlier && !this.hasCleared(folder) && this.#step(taintIn(folder.name))) this.listings.push(listing);
+    if (!earlier && !this.branch.hasCleared(folder) && this.#step(taintIn(folder.name))) this.listings.push(listing);
     if (!earlier) this.#goesTo(folder, 'list');
     return listing;
   }
@@ -245,9 +191,10 @@ export class Recorder {
   /** It makes a folder, which is no effect unless the task takes it as a sign that its work is done. */
   makeFolder(folder: Target, { mustBeNew = false } = {}): void {
     this.#flow.mayRaise();
-    const isNew = this.hasTested(folder, false) || this.hasCleared(folder) || taintIn(folder.name) & FRESH;
+    const isNew =
+      this.branch.hasTested(folder, false) || this.branch.hasCleared(folder) || taintIn(folder.name) & FRESH;
     if (mustBeNew && !isNew) this.raisesInRerun('FileExistsError');
-    for (const test of this.#tested.value) if (!test.exists && contains(test.target, folder)) test.isMade = true;
+    this.branch.noteFolder(folder);
   }
 
   /** The function of a checkpointed stream has changed a value that outlasts its batch. */
@@ -266,25 +213,15 @@ export class Recorder {
 
   /** The present branch is taken only if the target exists, or only if it does not. */
   assumeExists(target: Target, exists: boolean, isOfAnyKind = true): void {
-    this.#tested.set([...this.#tested.value, { target, exists }]);
+    this.branch.noteTest(target, exists);
     if (exists) this.#goesTo(target, 'test');
     if (!exists && isOfAnyKind) this.dropped(target);
     if (!exists) this.temporaries.remove(target);
   }
 
-  /** Whether the task has emptied, replaced or dropped all of it, on every path to here. */
-  hasCleared(target: Target): boolean {
-    return this.#cleared.value.some((write) => !write.where && contains(write.target, target));
-  }
-
   /** It is gone, and held no rows: a view or a constraint, say. */
   dropped(target: Target): void {
-    this.#cleared.set([...this.#cleared.value, this.#record(target, { operation: 'delete' })]);
-  }
-
-  /** It has rows again that the task did not write, as an external table has when it is made over its old files. */
-  refill(target: Target): void {
-    this.#cleared.set(this.#cleared.value.filter((write) => !mayOverlap(write.target, target)));
+    this.branch.noteCleared(this.#record(target, { operation: 'delete' }));
   }
 
   /** An effect that no Delta history shows, and that a rerun would have again. */
@@ -332,24 +269,16 @@ export class Recorder {
     if (alive) this.inputs.push({ target, reachedFrom: this.site.reachedFrom, isGuarded, isTest: how === 'test' });
   }
 
-  /** A file or a table that an attempt left half written is there, so a rerun that looks for it may never finish it. */
-  #mayBeSkipped(target: Target, { operation }: Write): boolean {
-    if (operation === 'delete' || operation === 'ddl') return false;
-    if (!this.#tested.value.some((test) => !test.exists && mayOverlap(test.target, target))) return false;
-    // One commit is all or nothing.
-    return !target.delta || this.#written.value.some((one) => mayOverlap(one.target, target));
-  }
-
   #record(target: Target, write: Write): RecordedWrite {
     const { checkpoint, site } = this;
-    this.#budget.spend('steps', this.#written.value.length + this.listings.length);
+    this.#budget.spend('steps', this.branch.written.length + this.listings.length);
     return {
       ...(checkpoint && { checkpoint }),
       ...write,
       target,
       site,
-      cleared: this.#cleared.value.filter((one) => contains(one.target, target)),
-      after: this.#written.value.filter((one) => mayOverlap(one.target, target)),
+      cleared: this.branch.clearingsOf(target),
+      after: this.branch.written.filter((one) => mayOverlap(one.target, target)),
       readsBefore: this.reads.length,
       followsFreshPick: this.picksAfresh,
       listingsBefore: this.listings.length,

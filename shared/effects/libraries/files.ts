@@ -133,7 +133,7 @@ export function deleteFile(py: Interpreter, file: Value, { mustExist = false } =
   py.either([file], (one) => {
     const target = targetOf(py, one);
     const isFound = () =>
-      recorder.hasTested(target, true) || recorder.listings.some(({ folder }) => isListed(target, folder));
+      recorder.branch.hasTested(target, true) || recorder.listings.some(({ folder }) => isListed(target, folder));
     const fails = mustExist && !isScratch(target) && !isFound() && !isWritten(py, target);
     recorder.write(target, { operation: 'delete' });
     if (fails) recorder.raisesInRerun('FileNotFoundError');
@@ -175,7 +175,7 @@ export class Exists extends Data {
     this.#py = py;
     this.#target = targetOf(py, file);
     // Passed through `all` or `bool`, say, it may have decided anything.
-    const isOwn = py.recorder.hasCleared(this.#target) || isWritten(py, this.#target);
+    const isOwn = py.recorder.branch.hasCleared(this.#target) || isWritten(py, this.#target);
     if (!isOwn) py.task.defer(() => this.#isTested || py.recorder.read(this.#target, { seesCommits: true }));
   }
 

@@ -62,7 +62,9 @@ function alterTable(context: Context, parts: string[], cursor: Cursor): void {
   const failsAgain = !!cursor.sees('ADD');
   const renames = !cursor.take(...REPEATABLE) && cursor.expect('RENAME', 'REPLACE');
   const doubt =
-    renames && !recorder.hasCleared(target) && 'renames or replaces columns, which may change more the second time';
+    renames &&
+    !recorder.branch.hasCleared(target) &&
+    'renames or replaces columns, which may change more the second time';
   recorder.write(target, { operation: 'ddl', setsProperties, failsAgain, ...(doubt && { doubt }) });
 }
 
@@ -70,9 +72,9 @@ function alterTable(context: Context, parts: string[], cursor: Cursor): void {
 function rename(context: Context, oldName: string[], newName: string[]): void {
   const { recorder } = context;
   const [from, to] = [targetOf(context, oldName), targetOf(context, newName)];
-  if (!recorder.hasCleared(from) || !recorder.hasCleared(to)) {
+  if (!recorder.branch.hasCleared(from) || !recorder.branch.hasCleared(to)) {
     recorder.outside('renames a table', { removes: true });
-    return recorder.refill(to);
+    return recorder.branch.refill(to);
   }
   recorder.write(to, { operation: 'overwrite' });
   recorder.write(from, { operation: 'delete' });

@@ -66,7 +66,7 @@ export function create(context: Context, cursor: Cursor, replaces = false): void
 
   // Dropping an external volume leaves its files.
   if (kind === 'VOLUME' && clauses.some((token) => token.key === 'LOCATION' || isBareHole(token)))
-    context.recorder.refill(volumeOf(context, parts));
+    context.recorder.branch.refill(volumeOf(context, parts));
   if (!isTemporary && !kind.endsWith('TABLE') && taintIn(parts.join()) & FRESH)
     context.recorder.outside(`creates a ${kind.toLowerCase()} under a name that is made afresh`);
 
@@ -151,7 +151,8 @@ function createTable(context: Context, { parts, ifExists, isTemporary, clauses, 
   if (files && replaces) recorder.write(files, write);
   recorder.write(target, write);
   // Dropping an external table leaves its files, and they are its rows again now.
-  if (!replaces && (files ? !recorder.hasCleared(files) : !storage.delta && !rows)) recorder.refill(target);
+  if (!replaces && (files ? !recorder.branch.hasCleared(files) : !storage.delta && !rows))
+    recorder.branch.refill(target);
 }
 
 /** A materialized view or a streaming table, which a pipeline keeps. */

@@ -35,7 +35,7 @@ const copies =
   (call) => {
     const [{ py }, from, to] = [call, source(call), destination(call)];
     const isRecursive = truthOf(call.arg(2, 'recursive') ?? false) !== false;
-    const isSettled = /\/$|\*/.test(from) || to.endsWith('/') || py.recorder.hasCleared(targetOf(py, to));
+    const isSettled = /\/$|\*/.test(from) || to.endsWith('/') || py.recorder.branch.hasCleared(targetOf(py, to));
     if (isRecursive && !isSettled)
       py.recorder.outside('copies a folder, which a rerun would put inside the first copy');
     copyFile(py, from, to);
