@@ -1,3 +1,5 @@
+import { pathOfUri } from './delta/list.ts';
+import type { TableKind } from './delta/tables.ts';
 import type { Parts } from './parts.ts';
 import type { Behaviour, Outcome } from './runs/behaviour.ts';
 
@@ -9,7 +11,7 @@ export interface InputRead {
 
 /**
  * Files and tables that arrive while jobs run. A path is as a cluster mounts it, under /Volumes, /dbfs or /Workspace.
- * A task can also name one by its cloud URI. Any other name is a table's.
+ * A file may also have a cloud URI. Any other name is a table's.
  */
 export class Inputs {
   readonly reads: InputRead[] = [];
@@ -22,7 +24,8 @@ export class Inputs {
   /** `undefined` deletes. A file that is moved into place keeps the time at which it was written, `ageMs` ago. */
   put(contents: Record<string, string | undefined>, ageMs = 0): void {
     const { files, world } = this.#parts;
-    world.timeline.act(() => files.put(contents, world.now - ageMs));
+    const byPath = Object.entries(contents).map(([name, content]) => [pathOfUri(name), content] as const);
+    world.timeline.act(() => files.put(Object.fromEntries(byPath), world.now - ageMs));
   }
 
   makeFolder(path: string): void {
@@ -35,10 +38,25 @@ export class Inputs {
     this.makeFolder(`/Volumes/${name.replaceAll('.', '/')}`);
   }
 
+  /** A warehouse can then list what lies under it. */
+  addExternalLocation(url: string): void {
+    this.#parts.definitions.externalLocations.add(url);
+  }
+
+  /** Puts a table's count of rows in the catalog, as ANALYZE TABLE does. */
+  analyze(name: string): void {
+    const { definitions, tables } = this.#parts;
+    definitions.statistics.set(name, tables.rows(name).length);
+  }
+
   /** With no rows. A write fills it. */
-  createTable(name: string): void {
+  createTable(name: string, kind?: TableKind): void {
     const { tables, world } = this.#parts;
-    world.timeline.act(() => (tables.ensure(name).commits[0]!.at = world.now));
+    world.timeline.act(() => {
+      const table = tables.ensure(name);
+      table.commits[0]!.at = world.now;
+      table.kind = kind ?? table.kind;
+    });
   }
 
   /** A task that reads these in turn with Spark, fails as Spark does at the first that is missing, and else does `then`. */
@@ -59,6 +77,7 @@ export class Inputs {
       if (name.startsWith(`${location}/`))
         return this.#sizeOf(`/Volumes/${volume.replaceAll('.', '/')}${name.slice(location.length)}`);
     }
+    if (name.includes('://')) return this.#sizeOf(pathOfUri(name));
     if (!name.startsWith('/')) return tables.has(name) ? tables.rows(name).length : undefined;
     const file = files.get(name);
     if (file) return Buffer.byteLength(file.content);

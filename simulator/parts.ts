@@ -2,6 +2,7 @@ import { Definitions } from './code/definitions.ts';
 import { Files } from './code/files.ts';
 import { Compute } from './compute/compute.ts';
 import type { World } from './core/world.ts';
+import { listCloud } from './delta/list.ts';
 import { QueryHistory } from './delta/query-history.ts';
 import { Tables } from './delta/tables.ts';
 import { Warehouse } from './delta/warehouse.ts';
@@ -22,8 +23,8 @@ export function assemble(world: World) {
   const queries = new QueryHistory(world);
   const scheduler = new Scheduler(world, jobs, store, tables, queries, webhooks);
   const repairs = new Repairs(world, jobs, store, scheduler);
-  const warehouse = new Warehouse(world, tables, queries);
   const code = { files: new Files(world, jobs.paths), definitions: new Definitions() };
+  const warehouse = new Warehouse(world, tables, queries, (uri) => listCloud(code, uri));
   return {
     world,
     ...code,

@@ -8,7 +8,7 @@ import { readPlanStatements, savePlanStatements } from '../ledger/plans.ts';
 import type { Table } from '../ledger/table.ts';
 import type { Choices } from '../model/approval.ts';
 import { note } from '../model/reasons.ts';
-import type { Submitted } from '../model/run-record.ts';
+import type { Submitted } from '../model/delta/submitted.ts';
 import type { RunRef } from '../model/runs/ids.ts';
 import { masked } from '../model/runs/parameters.ts';
 import { moment } from '../text/phrases.ts';

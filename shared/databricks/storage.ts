@@ -7,19 +7,28 @@ import { filesPath } from './code.ts';
 import type { Http } from './http.ts';
 import { quoted } from './messages.ts';
 import { eachPage } from './paging.ts';
-import { externalVolumes } from './volumes.ts';
-import { count, flag, listOf, text } from './wire.ts';
+import { externalLocations, externalVolumes } from './volumes.ts';
+import { count, flag, listOf, maybe, text } from './wire.ts';
 
 // The calls that say whether a file, folder or table is there. None needs compute. Each gives `undefined` where
 // Databricks says that there is no such thing, and throws where it does not say.
 
-export type FileStore = Exclude<Input['store'], 'catalog'>;
+export type FileStore = Extract<Input['store'], 'volume' | 'dbfs' | 'workspace'>;
 
 export interface Entry {
   name: string;
   isFolder: boolean;
   size?: number;
   modifiedAt?: number;
+}
+
+/** What Unity Catalog says of a table. A write need move none of it. */
+export interface CatalogEntry {
+  /** When it was created, or its definition last changed. */
+  modifiedAt: number;
+  hasHistory: boolean;
+  /** As its statistics last counted them. Only ANALYZE and predictive optimization collect any. */
+  rows?: number;
 }
 
 /** At 1,000 entries to a page. */
@@ -44,7 +53,19 @@ const volumeEntry = z
   });
 
 const volumePage = z.object({ contents: listOf(volumeEntry), next_page_token: text });
-const table = z.object({ table_type: text, data_source_format: text, created_at: count, updated_at: count });
+const table = z
+  .object({
+    table_type: text,
+    data_source_format: text,
+    created_at: count,
+    updated_at: count,
+    properties: maybe(z.object({ 'spark.sql.statistics.numRows': text })),
+  })
+  .transform((found): CatalogEntry => ({
+    modifiedAt: Math.max(found.created_at ?? 0, found.updated_at ?? 0),
+    hasHistory: !found.table_type?.endsWith('VIEW') && (found.data_source_format ?? 'DELTA') === 'DELTA',
+    rows: Number(found.properties?.['spark.sql.statistics.numRows']) || undefined,
+  }));
 
 export function storageApi(http: Http, clock: Clock) {
   const get = <T>(endpoint: string, path: string, schema: z.ZodType<T>, wasMissing?: boolean) =>
@@ -84,6 +105,7 @@ export function storageApi(http: Http, clock: Clock) {
   return {
     list,
     externalVolumes: externalVolumes(http, clock),
+    externalLocations: () => externalLocations(http),
 
     async status(store: FileStore, path: string, wasMissing?: boolean): Promise<Entry | undefined> {
       if (store === 'dbfs') return get('dbfs/get-status', path, dbfsEntry, wasMissing);
@@ -91,22 +113,18 @@ export function storageApi(http: Http, clock: Clock) {
       return statusInVolume(path, wasMissing).catch(ignoring(NotFound));
     },
 
-    /** Its times are the catalog's. A write need not move them, nor `delta.lastCommitTimestamp`, which goes by metadata. */
-    async table(parts: readonly string[]): Promise<{ modifiedAt?: number; hasHistory: boolean } | undefined> {
+    /** One call, unless the table has only now come. `wasMissing` is absent at the first look. */
+    async table(parts: readonly string[], wasMissing?: boolean): Promise<CatalogEntry | undefined> {
       const what = `table ${quoted(parts.join('.'))}`;
       const path = `/api/2.1/unity-catalog/tables/${encodeURIComponent(parts.join('.'))}`;
-      const answer = await http
-        .read(what, { path: `${path}/exists`, any404IsMissing: true }, z.object({ table_exists: flag }))
-        .catch(ignoring(NotFound));
-      if (!answer?.table_exists) return undefined;
+      if (wasMissing !== false) {
+        const answer = await http
+          .read(what, { path: `${path}/exists`, any404IsMissing: true, wasMissing }, z.object({ table_exists: flag }))
+          .catch(ignoring(NotFound));
+        if (!answer?.table_exists) return undefined;
+      }
       const call = { path, query: { include_browse: true }, any404IsMissing: true };
-      const found = await http.read(what, call, table).catch(ignoring(NotFound));
-      return (
-        found && {
-          modifiedAt: Math.max(found.created_at ?? 0, found.updated_at ?? 0),
-          hasHistory: !found.table_type?.endsWith('VIEW') && (found.data_source_format ?? 'DELTA') === 'DELTA',
-        }
-      );
+      return http.read(what, call, table).catch(ignoring(NotFound));
     },
   };
 }

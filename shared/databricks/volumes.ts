@@ -54,3 +54,15 @@ export function externalVolumes(http: Http, clock: Clock): () => Promise<Externa
     return kept.volumes;
   };
 }
+
+const locationsPage = z.object({
+  external_locations: listOf(z.object({ url: z.string() })),
+  next_page_token: text,
+});
+
+/** The URLs of the external locations on which these credentials have any privilege. */
+export async function externalLocations(http: Http): Promise<string[]> {
+  const call = { path: '/api/2.1/unity-catalog/external-locations', query: { max_results: 0 } };
+  const pages = await orRefusal(allPages(http, 'the external locations of Unity Catalog', call, locationsPage));
+  return pages instanceof ReadFailed ? [] : pages.flatMap((one) => one.external_locations.map(({ url }) => url));
+}

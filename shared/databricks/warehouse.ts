@@ -1,9 +1,16 @@
 import { parseHistory, type Commit } from '../model/delta/commits.ts';
 import { listLineage, parseLineage, type Lineage } from '../model/delta/lineage.ts';
 import { withRestoredVersions } from '../model/delta/restore-times.ts';
-import { describeHistory, listReaders, listTables, type Rows, type Statement } from '../model/delta/statements.ts';
+import {
+  describeHistory,
+  listFiles,
+  listReaders,
+  listTables,
+  type Rows,
+  type Statement,
+} from '../model/delta/statements.ts';
 import { formatTableName, partsOf } from '../model/delta/table-name.ts';
-import type { Submitted } from '../model/run-record.ts';
+import type { Submitted } from '../model/delta/submitted.ts';
 import { count } from '../text/phrases.ts';
 import { MINUTE, SECOND, type Clock } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
@@ -60,6 +67,9 @@ export const runStatement = (sql: SqlApi, clock: Clock, statement: Statement, de
     delayMs,
   );
 
+/** Unlike any other failure of a statement, it has cost nothing. */
+export class NoWarehouse extends ReadFailed {}
+
 export interface Deadlines {
   /** No statement is submitted after this. */
   submitUntil?: number;
@@ -100,6 +110,11 @@ export class Warehouse {
     // The ids of earlier reads pile up, so those that this one asked for are the last to be dropped.
     const byNeed = Object.entries(ids).sort(([a], [b]) => Number(asked.has(b)) - Number(asked.has(a)));
     return { at, ids: Object.fromEntries(byNeed.slice(0, MAX_STATEMENTS)) };
+  }
+
+  /** No answer is older than this. */
+  get asOf(): number {
+    return this.#state.at;
   }
 
   /** Whether time ran out with statements still to submit. */
@@ -150,6 +165,11 @@ export class Warehouse {
     return parseLineage(await this.#rows(listLineage(runIds, since)));
   }
 
+  /** What is at a cloud URI, or just inside it. */
+  files(uri: string): Promise<Rows> {
+    return this.#rows(listFiles(uri));
+  }
+
   /** The one row of a counting statement. */
   async counts(statement: Statement): Promise<[number, ...number[]]> {
     const [first, ...rest] = (await this.#rows(statement)).cells[0] ?? [];
@@ -158,7 +178,7 @@ export class Warehouse {
   }
 
   async #rows(statement: Statement): Promise<Rows> {
-    if (!this.#sql) throw new ReadFailed('no SQL warehouse is configured (warehouseId, or DATABRICKS_WAREHOUSE_ID)');
+    if (!this.#sql) throw new NoWarehouse('no SQL warehouse is configured (warehouseId, or DATABRICKS_WAREHOUSE_ID)');
     const { asked, ids, submitUntil, waitUntil } = this.#state;
     const key = digest(this.#scope, statement);
     if (asked.size >= MAX_STATEMENTS && !asked.has(key))

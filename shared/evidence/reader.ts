@@ -12,7 +12,7 @@ import { orFailure, StillRunning, Unavailable } from '../util/errors.ts';
 export type JobReads = Pick<JobsApi, 'getRun' | 'getRunSummary' | 'listRuns' | 'getJob' | 'getOutput'>;
 export type RestReads = { jobs: JobReads } & Omit<Databricks, NotEvidence>;
 type NotEvidence = 'host' | 'workspaceId' | 'jobs' | 'sql' | 'destinationName';
-export interface SqlReads extends Pick<Warehouse, 'history' | 'tablesIn' | 'readersOf' | 'counts'> {
+export interface SqlReads extends Pick<Warehouse, 'history' | 'tablesIn' | 'readersOf' | 'counts' | 'files' | 'asOf'> {
   scopedTo(scope: string): SqlReads;
 }
 

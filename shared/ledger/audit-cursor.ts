@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { sampleSchema } from '../model/audit-sample.ts';
 import { auditReportSchema } from '../model/remembered.ts';
-import { identitySchema, submittedSchema } from '../model/run-record.ts';
+import { submittedSchema } from '../model/delta/submitted.ts';
+import { identitySchema } from '../model/run-record.ts';
 import { newToken } from './ledger.ts';
 import { packed, unpacked } from './packing.ts';
 import { stillHeldBy, type Table } from './table.ts';

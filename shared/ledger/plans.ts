@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { submittedSchema, type Submitted } from '../model/run-record.ts';
+import { submittedSchema, type Submitted } from '../model/delta/submitted.ts';
 import type { RunRef } from '../model/runs/ids.ts';
 import { MINUTE } from '../util/clock.ts';
 import type { Table } from './table.ts';

@@ -3,6 +3,7 @@ import { approvalSchema, overridesSchema } from './approval.ts';
 import { leftToChildSchema, rejectionRecordSchema } from './claims.ts';
 import { inputWatchSchema } from './input.ts';
 import { codeWatchSchema } from './code-watch.ts';
+import { submittedSchema } from './delta/submitted.ts';
 import { failureSummarySchema } from './failure.ts';
 import { outcomeSchema } from './outcome.ts';
 import { rerunErrorsSchema } from './rerun-result.ts';
@@ -13,10 +14,6 @@ import { rerunErrorsSchema } from './rerun-result.ts';
  */
 const intentSchema = z.looseObject({ kind: z.string(), failure: z.string(), decidedAt: z.number() });
 export type Intent = z.infer<typeof intentSchema>;
-
-/** SQL statements that an unfinished read of the tables has submitted, by a digest of their text. */
-export const submittedSchema = z.object({ at: z.number(), ids: z.record(z.string(), z.string()) });
-export type Submitted = z.infer<typeof submittedSchema>;
 
 export const identitySchema = z.object({ id: z.string(), name: z.string(), tags: z.record(z.string(), z.string()) });
 

@@ -17,6 +17,10 @@ export class Definitions {
   readonly views = new Map<string, string[]>();
   /** The cloud URI of each external volume, by its full name. */
   readonly externalVolumes = new Map<string, string>();
+  /** The URL of each external location. */
+  readonly externalLocations = new Set<string>();
+  /** The rows that ANALYZE last counted in each table. */
+  readonly statistics = new Map<string, number>();
   /** Where a table's files are, and its columns in order. */
   readonly layouts = new Map<string, { location?: string; columns?: string[] }>();
 }

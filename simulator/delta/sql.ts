@@ -10,6 +10,7 @@ export interface ResultSet {
 
 interface Context {
   tables: Tables;
+  list: (uri: string) => ResultSet;
   principal: Principal;
   statementId?: string;
   parameters: Map<string, string | null>;
@@ -121,11 +122,16 @@ const STATEMENTS: [string, (parts: Parts, context: Context) => ResultSet][] = [
     },
   ],
   [
-    `SELECT count\\(\\*\\) FROM ${TABLE} ${WHERE}`,
+    `SELECT count\\(\\*\\) FROM ${TABLE}(?: ${WHERE})?`,
     (parts, context) => ({
       columns: { 'count(1)': 'LONG' },
       rows: [[matching(open(parts, context, 'SELECT'), parts, context).length]],
     }),
+  ],
+  [
+    `LIST '(?<uri>[^']*)'`,
+    ({ uri = '' }, { list }) =>
+      list(uri.replace(/\\u(\w{4})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)))),
   ],
   [
     `DELETE FROM ${TABLE} ${WHERE}`,

@@ -58,13 +58,15 @@ export class Warehouse {
   /** Return a message to fail a statement with it. */
   fails: ((statement: string) => string | undefined) | undefined;
   readonly #world: World;
+  readonly #list: (uri: string) => ResultSet;
   readonly #tables: Tables;
   readonly #queries: QueryHistory;
   readonly #statements = new Map<string, Statement>();
   #readyAt = 0;
   #stopsAt = Infinity;
 
-  constructor(world: World, tables: Tables, queries: QueryHistory) {
+  constructor(world: World, tables: Tables, queries: QueryHistory, list: (uri: string) => ResultSet) {
+    this.#list = list;
     this.#queries = queries;
     this.#world = world;
     this.#tables = tables;
@@ -184,6 +186,7 @@ export class Warehouse {
       const parameters = new Map(Object.entries(record.parameters));
       const { columns, rows } = executeSql(record.statement, {
         tables: this.#tables,
+        list: this.#list,
         principal,
         parameters,
         statementId: record.id,

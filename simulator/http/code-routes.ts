@@ -141,11 +141,18 @@ export function codeRoutes({ world, files, definitions, tables }: Parts): Routes
         if (dependencies) return { full_name: name, table_type: 'VIEW', view_dependencies: { dependencies } };
         if (tables.has(name)) {
           // No write moves these.
-          const { at } = tables.get(name).commits[0]!;
+          const { commits, kind } = tables.get(name);
+          const { at } = commits[0]!;
           const { location, columns } = definitions.layouts.get(name) ?? {};
           return {
             full_name: name,
-            table_type: location ? 'EXTERNAL' : 'MANAGED',
+            table_type: location ? 'EXTERNAL' : kind.type,
+            data_source_format: kind.format ?? undefined,
+            properties: {
+              'delta.lastUpdateVersion': '0',
+              'delta.lastCommitTimestamp': String(at),
+              'spark.sql.statistics.numRows': definitions.statistics.get(name)?.toString(),
+            },
             storage_location: location ?? `s3://metastore/tables/${name}`,
             columns: columns?.map((column, position) => ({ name: column, position })),
             created_at: at,

@@ -6,7 +6,7 @@ import type { Routes } from './gateway.ts';
 
 const pathSchema = z.object({ path: z.string().startsWith('/') });
 
-/** Whether a path on DBFS or a table is there, and which external volumes there are. Volumes and the workspace are in code-routes.ts. */
+/** Whether a path on DBFS or a table is there, and which external volumes and locations there are. Volumes and the workspace are in code-routes.ts. */
 export function inputRoutes({ files, tables, definitions }: Parts): Routes {
   function statusOf(path: string) {
     const file = files.get(`/dbfs${path}`);
@@ -39,6 +39,9 @@ export function inputRoutes({ files, tables, definitions }: Parts): Routes {
           volume_type: 'EXTERNAL',
           storage_location: definitions.externalVolumes.get(`${catalog}.${schema}.${name}`),
         })),
+    },
+    'GET unity-catalog/external-locations': {
+      answer: () => ({ external_locations: unlessEmpty([...definitions.externalLocations].map((url) => ({ url }))) }),
     },
     'GET dbfs/get-status': { answer: ({ query }) => statusOf(parse(pathSchema, query).path) },
     'GET dbfs/list': {

@@ -4,7 +4,7 @@ import { classify } from '../../shared/decide/causes/classify.ts';
 function missingIn(error, rules = []) {
   const { missing } = classify({ error, ranCode: true, code: 'RUN_EXECUTION_ERROR' }, rules);
   if (missing?.input) return Object.values(missing.input).filter(Boolean).join(' ');
-  return missing?.parts ?? missing?.unwatchable;
+  return missing?.parts ?? missing?.remote?.store ?? missing?.unwatchable;
 }
 const path = (uri) => `AnalysisException: [PATH_NOT_FOUND] Path does not exist: ${uri}. SQLSTATE: 42K03`;
 const table = (name) => `[TABLE_OR_VIEW_NOT_FOUND] The table or view ${name} cannot be found. Verify the spelling.`;
@@ -31,11 +31,11 @@ test.each([
   [python(`'${IN}/[a].csv'`), `volume ${IN}/[a].csv`],
   [python(`"/dbfs/mnt/o'neil.csv"`), "dbfs /mnt/o'neil.csv"],
   [`java.io.FileNotFoundException: No such file or directory ${IN}/a`, `volume ${IN}/a`],
-  [path('s3://bucket/in'), expect.stringContaining('cloud URI')],
+  [path('s3://bucket/in'), 'cloud'],
   [python("'/tmp/a.csv'"), expect.stringContaining('own disk')],
   [python("'a.csv'"), expect.stringContaining('relative')],
   [python("'dbfs:/mnt/a.csv'"), expect.stringContaining('open no URI')],
-  [table('`hive_metastore`.`raw`.`orders`'), expect.stringContaining('Hive')],
+  [table('`hive_metastore`.`raw`.`orders`'), 'hive'],
   [path(`dbfs:${IN}/***/a`), expect.stringContaining('secret')],
   [path(`dbfs:${IN}/*a*a*a*a*a*b`), expect.stringContaining('wildcards')],
   [path('dbfs:/Volumes/prod/*/in/a'), expect.stringContaining('wildcards')],

@@ -13,12 +13,15 @@ import { codes, reasonOf, verdictLine } from '../support/reasons.ts';
 const IN = '/Volumes/prod/raw/in';
 const FILE = `${IN}/orders.csv`;
 const TABLE = 'prod.raw.orders';
+const HIVE = 'hive_metastore.raw.orders';
+const ROWS = [{ id: 1 }, { id: 2 }];
 
 /** A run whose `load` has just failed for want of `names`. */
-async function lateRun(names, { succeededBefore = false, job = etl(), volumes = {}, ...options } = {}) {
+async function lateRun(names, { succeededBefore = false, job = etl(), volumes = {}, locations = [], ...options } = {}) {
   const world = await startManagedWorld({ sweepMinutes: 5, ...options });
   const { simulator } = world;
   for (const [name, location] of Object.entries(volumes)) simulator.inputs.addExternalVolume(name, location);
+  for (const url of locations) simulator.inputs.addExternalLocation(url);
   const jobId = world.addJob(job);
   if (succeededBefore) await world.ended(simulator.start(jobId));
   simulator.behave({ load: simulator.inputs.reader(names) }, jobId);
@@ -28,25 +31,28 @@ async function lateRun(names, { succeededBefore = false, job = etl(), volumes = 
   const told = () =>
     world.notices.filter(isTold).map((notice) => (notice.outcome ? verdictLine(notice.outcome) : notice.type));
   const succeeds = (withinMs) => world.until(() => simulator.records.run(runId).result === 'SUCCESS', withinMs);
-  return { ...world, jobId, runId, told, succeeds, inputs: simulator.inputs, records: simulator.records };
+  /** The endpoints that are called while time passes. */
+  async function callsIn(ms) {
+    const before = simulator.records.requests.length;
+    await world.advance(ms);
+    return simulator.records.requests.slice(before).map(({ endpoint }) => endpoint);
+  }
+  return { ...world, jobId, runId, told, succeeds, callsIn, inputs: simulator.inputs, records: simulator.records };
 }
 
 describe('late input', () => {
   test('of code that has succeeded is waited for cheaply and in silence, and read whole', async () => {
     const run = await lateRun([FILE], { succeededBefore: true, sweepMinutes: 0 });
-    const before = run.records.requests.length;
-    await run.advance(30 * MINUTE);
-    expect(run.records.requests.length - before).toBeLessThanOrEqual(20);
-    expect(new Set(run.records.requests.slice(before).map(({ endpoint }) => endpoint))).toEqual(
-      new Set(['fs/directories/:id']),
-    );
+    expect(await run.callsIn(30 * MINUTE)).toEqual(Array(10).fill('fs/directories/:id'));
     for (const content of ['a', 'ab', 'abc']) {
       await run.advance(2 * MINUTE);
       run.inputs.put({ [FILE]: content });
     }
     const lastChange = run.clock.now();
     await run.succeeds(HOUR);
-    expect(run.repairs(run.runId).map(({ acceptedAt }) => Math.floor((acceptedAt - lastChange) / MINUTE))).toEqual([3]);
+    expect(run.repairs(run.runId).map(({ acceptedAt }) => Math.round((acceptedAt - lastChange) / 10_000))).toEqual([
+      18,
+    ]);
     expect(run.inputs.reads).toEqual([{ name: FILE, size: 3 }]);
     expect(run.told()).toEqual([]);
   });
@@ -93,17 +99,6 @@ describe('late input', () => {
     run.inputs.put({ [`${IN}/more.csv`]: 'de' });
     await run.succeeds(30 * MINUTE);
     expect(run.told()).toEqual(['held: input-arriving', 'input-arrived']);
-  });
-
-  test('that is a table is not read between its creation and its filling', async () => {
-    const run = await lateRun([TABLE], { succeededBefore: true });
-    await run.advance(10 * MINUTE);
-    expect(run.records.requests.filter(({ endpoint }) => endpoint.startsWith('sql/statements'))).toEqual([]);
-    run.inputs.createTable(TABLE);
-    await run.advance(15 * MINUTE);
-    run.simulator.write({ table: TABLE, rows: [{ id: 1 }, { id: 2 }] });
-    await run.succeeds(30 * MINUTE);
-    expect(run.inputs.reads).toEqual([{ name: TABLE, size: 2 }]);
   });
 
   test.each([
@@ -158,8 +153,84 @@ describe('late input', () => {
   });
 });
 
+describe('a late table', () => {
+  test('costs one call a look, and no warehouse, until it is there', async () => {
+    const run = await lateRun([TABLE], { succeededBefore: true, sweepMinutes: 0 });
+    expect(await run.callsIn(30 * MINUTE)).toEqual(Array(10).fill('unity-catalog/tables/:id/exists'));
+  });
+
+  test.each([
+    ['a table', TABLE, undefined, undefined],
+    ['one that is replaced by nothing', TABLE, undefined, { mode: 'other', operation: 'CREATE OR REPLACE TABLE' }],
+    ['one that is overwritten with no rows', TABLE, undefined, { mode: 'overwrite' }],
+    ['a materialized view', TABLE, { type: 'MATERIALIZED_VIEW', format: null }, undefined],
+    ['a Parquet table', TABLE, { type: 'EXTERNAL', format: 'PARQUET' }, undefined],
+    ['a Hive table', HIVE, undefined, undefined],
+    ['a Hive table of Parquet', HIVE, { type: 'EXTERNAL', format: 'PARQUET' }, undefined],
+  ])('is not read between its creation and the end of its filling: %s', async (_, table, kind, write) => {
+    const run = await lateRun([table], { succeededBefore: true });
+    run.inputs.createTable(table, kind);
+    if (write) run.simulator.write({ table, ...write });
+    await run.advance(15 * MINUTE);
+    for (let batch = 0; batch < 6; batch++) {
+      run.simulator.write({ table, rows: ROWS });
+      await run.advance(2 * MINUTE);
+    }
+    await run.succeeds(30 * MINUTE);
+    expect([run.inputs.reads, run.told()]).toEqual([[{ name: table, size: 12 }], []]);
+  });
+
+  test('that stays empty is not decided again at each look', async () => {
+    const run = await lateRun([TABLE], { succeededBefore: true, sweepMinutes: 0, timing: { warehouseStartMs: 0 } });
+    run.inputs.createTable(TABLE);
+    await run.advance(6 * MINUTE);
+    const look = ['unity-catalog/tables/:id', 'sql/statements'];
+    const calls = await run.callsIn(45 * MINUTE);
+    expect(calls).toEqual([...look, ...look, ...look, ...look]);
+  });
+
+  test.each([
+    ['there is no warehouse', false, 'no SQL warehouse'],
+    ['the warehouse refuses', true, 'does not have SELECT'],
+  ])('is held until the catalog counts its rows, if %s', async (_, warehouse, why) => {
+    const run = await lateRun([TABLE], { succeededBefore: true, warehouse });
+    run.simulator.warehouse.fails = () => 'User does not have SELECT on the table.';
+    run.inputs.createTable(TABLE);
+    run.inputs.analyze(TABLE);
+    await run.advance(55 * MINUTE);
+    expect(run.told()).toEqual([]);
+    await run.advance(10 * MINUTE);
+    expect([run.told(), run.sent(run.runId)]).toEqual([['held: input-arriving'], []]);
+    expect(reasonOf(run.notices.at(-1).outcome, 'input-arriving').message).toContain(why);
+    run.simulator.write({ table: TABLE, rows: ROWS });
+    run.inputs.analyze(TABLE);
+    await run.succeeds(90 * MINUTE);
+    expect([run.inputs.reads, run.told().at(-1)]).toEqual([[{ name: TABLE, size: 2 }], 'input-arrived']);
+  });
+
+  test('that nothing can check is read once a person approves', async () => {
+    const run = await lateRun([TABLE], { warehouse: false });
+    run.inputs.createTable(TABLE);
+    run.simulator.write({ table: TABLE, rows: ROWS });
+    await run.advance(20 * MINUTE);
+    expect(run.told()).toEqual(['held: input-missing', 'held: input-arriving']);
+    await run.operations.approve(run.ref(run.runId), {});
+    await run.succeeds(30 * MINUTE);
+    expect(run.inputs.reads).toEqual([{ name: TABLE, size: 2 }]);
+  });
+
+  test('that is empty is not read because the job has changed', async () => {
+    const run = await lateRun([TABLE], { settings: { onJobChange: 'repair' } });
+    run.inputs.createTable(TABLE);
+    await run.advance(15 * MINUTE);
+    run.simulator.code.editNotebook('/Workspace/jobs/load');
+    await run.advance(30 * MINUTE);
+    expect(run.sent(run.runId)).toEqual([]);
+  });
+});
+
 describe('input that only compute can name', () => {
-  const HIVE = 'hive_metastore.raw.orders';
+  const LAKE = { locations: ['s3://lake/'] };
 
   test.each(['s3://lake/in', 'abfss://raw@lake.dfs.core.windows.net/in', 'gs://lake/in'])(
     'is watched through the external volume over %s',
@@ -174,27 +245,59 @@ describe('input that only compute can name', () => {
     },
   );
 
-  test('is not read between its creation and its filling, and is read whole once approved', async () => {
-    const run = await lateRun([HIVE], { succeededBefore: true });
-    await run.advance(20 * MINUTE);
+  test.each([
+    ['s3://lake/in/a.csv', 's3://lake/in/a.csv'],
+    ["s3://lake/o'neil ${x}\\", "s3://lake/o'neil ${x}\\/day=2/a.csv"],
+  ])('is watched through the warehouse at %s', async (name, file) => {
+    const run = await lateRun([name], { succeededBefore: true, ...LAKE });
+    await run.advance(15 * MINUTE);
+    for (const content of ['a', 'ab', 'abc', 'abcd']) {
+      run.inputs.put({ [file]: content });
+      await run.advance(2 * MINUTE);
+    }
+    await run.succeeds(20 * MINUTE);
+    expect([run.inputs.reads, run.told()]).toEqual([[{ name, size: 4 }], []]);
+  });
+
+  test('is not read while Spark has a write to it open', async () => {
+    const run = await lateRun(['s3://lake/in'], LAKE);
+    run.inputs.put({ 's3://lake/in/a.csv': 'abc', 's3://lake/in/_started_7': '' });
+    await run.advance(70 * MINUTE);
+    expect(reasonOf(run.notices.at(-1).outcome, 'input-arriving').message).toContain('s3://lake/in/_started_7');
+    run.inputs.put({ 's3://lake/in/_committed_7': '{}' });
+    await run.succeeds(2 * HOUR);
+  });
+
+  test.each([HIVE, 's3://lake/in'])('wakes the warehouse ever more seldom for %s', async (name) => {
+    const run = await lateRun([name], { succeededBefore: true, ...LAKE });
+    await run.advance(11 * HOUR);
+    const { records } = run.simulator.warehouse;
+    const minutes = records.map(({ at }) => Math.round((at - records[0].at) / MINUTE / 5) * 5);
+    expect(minutes.slice(0, 6)).toEqual([0, 5, 10, 20, 40, 60]);
+    expect([minutes.length, run.told()]).toEqual([9, ['held: input-missing']]);
+  });
+
+  test('outlasts a warehouse that is slow to start', async () => {
+    const timing = { warehouseStartMs: 4 * MINUTE, warehouseIdleMs: MINUTE };
+    const run = await lateRun([HIVE], { succeededBefore: true, timing });
+    await run.advance(12 * MINUTE);
     run.inputs.createTable(HIVE);
-    await run.advance(20 * MINUTE);
-    run.simulator.write({ table: HIVE, rows: [{ id: 1 }, { id: 2 }] });
-    expect([run.inputs.reads, run.told()]).toEqual([[], ['held: permanent-failure']]);
-    await run.operations.approve(run.ref(run.runId), {});
-    await run.succeeds(30 * MINUTE);
-    expect(run.inputs.reads).toEqual([{ name: HIVE, size: 2 }]);
+    run.simulator.write({ table: HIVE, rows: ROWS });
+    await run.succeeds(40 * MINUTE);
+    expect(run.records.requests.some(({ endpoint }) => endpoint === 'sql/statements/:id')).toBe(true);
+    expect([run.inputs.reads, run.told()]).toEqual([[{ name: HIVE, size: 2 }], []]);
   });
 
   test.each([
-    ['s3://lake/a.csv', 'no external volume'],
-    [HIVE, 'Hive metastore'],
-    ['s3://lake/day=2', 'only a part'],
-  ])('goes to a person at once for %s, who is told why', async (name, why) => {
-    const run = await lateRun([name], { succeededBefore: true });
+    ['s3://pond/a.csv', LAKE, 'READ FILES on an external location'],
+    ['s3://lake/a.csv', { ...LAKE, warehouse: false }, 'no SQL warehouse is configured'],
+    [HIVE, { warehouse: false }, 'takes a SQL warehouse (warehouseId) and SELECT'],
+  ])('goes to a person at once for %s, who is told what a look takes', async (name, options, why) => {
+    const run = await lateRun([name], { succeededBefore: true, ...options });
     const outcome = await run.outcome(run.runId);
     expect([run.sent(run.runId), run.told()]).toEqual([[], ['held: permanent-failure']]);
     expect(reasonOf(outcome, 'input-unknown').message).toContain(why);
+    expect(run.simulator.warehouse.records).toEqual([]);
   });
 });
 
@@ -204,6 +307,7 @@ describe('a plan', () => {
   const noDelta = { error: `[DELTA_PATH_DOES_NOT_EXIST] ${IN}/t doesn't exist, or is not a Delta table.` };
   const [HELD, BUG] = ['hold: input-missing', 'hold: permanent-failure'];
   const WAITS = 'wait: input-arriving';
+  const COMMIT = `${IN}/t/_delta_log/00000000000000000000.json`;
 
   test.each([
     ['an odd name', missing(`${IN}/a #1%20&é.csv`), { [`${IN}/a #1%20&é.csv`]: 4 }, 'repair'],
@@ -228,7 +332,9 @@ describe('a plan', () => {
     ['a committed write', missing(IN), { [FILE]: 4, [`${IN}/_started_7`]: 5, [`${IN}/_committed_7`]: 4 }, 'repair'],
     ['a checkpoint among the input', missing(IN), { [FILE]: 4, [`${IN}/_checkpoint/0.tmp`]: 4 }, 'repair'],
     ['a Delta path with no log', noDelta, { [`${IN}/t/part-0.parquet`]: 4 }, HELD],
-    ['a Delta path', noDelta, { [`${IN}/t/_delta_log/00000000000000000000.json`]: 4 }, 'repair'],
+    ['a Delta path with no files', noDelta, { [COMMIT]: 4 }, 'hold: input-arriving'],
+    ['a Delta path in mid-write', noDelta, { [COMMIT]: 6, [`${IN}/t/a.parquet`]: 4 }, 'hold: input-arriving'],
+    ['a Delta path', noDelta, { [COMMIT]: 4, [`${IN}/t/day=1/a.parquet`]: 5 }, 'repair'],
     ['a file that was there all along', missing(FILE), { [FILE]: 600 }, BUG],
     ['a cloud URI', missing('s3://bucket/in'), {}, BUG],
   ])('for %s', async (_, load, minutesOld, expected) => {

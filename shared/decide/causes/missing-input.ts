@@ -8,11 +8,12 @@ export type MissingInput = { name: string } & (
   | { input: Input }
   /** A table with no catalog, and perhaps no schema. */
   | { parts: string[] }
-  /** Why no call can look for it, as a phrase. */
-  | { unwatchable: string; remote?: Remote }
+  /** Others bring it where only compute can look. */
+  | { remote: Remote }
+  /** Why nothing can look for it, as a phrase. */
+  | { unwatchable: string }
 );
 
-/** An input that others bring, where only compute can look. */
 export interface Remote {
   store: 'cloud' | 'hive';
   form?: 'delta';
@@ -88,20 +89,25 @@ function tableOf(parts: string[]): MissingInput {
 export function tableIn([catalog = '', schema = '', table = '']: readonly string[]): MissingInput {
   const name = formatTableName({ catalog, schema, table });
   return ['hive_metastore', 'spark_catalog'].includes(catalog)
-    ? {
-        name,
-        unwatchable: 'it is not in Unity Catalog, and only compute can look in the Hive metastore',
-        remote: { store: 'hive' },
-      }
+    ? { name, remote: { store: 'hive' } }
     : { name, input: { store: 'catalog', name } };
 }
 
 const plainUri = (uri: string) => uri.replace(/^s3[an]:/i, 's3:').replace(/\/+$/, '');
 
+const isUnder = (uri: string, location: string) => `${uri}/`.startsWith(`${plainUri(location)}/`);
+
+/** A cloud URI as a warehouse lists it, if one of these external locations holds it. */
+export function inLocation(uri: string, { form }: Remote, locations: readonly string[]): MissingInput | undefined {
+  const name = plainUri(uri);
+  if (name.split('/').includes('..') || !locations.some((location) => isUnder(name, location))) return undefined;
+  return withForm({ store: 'cloud', name }, form);
+}
+
 /** A cloud URI as a path in the volume that holds it, if one does. Volumes never overlap. */
 export function inVolume(uri: string, { form }: Remote, volumes: readonly ExternalVolume[]): MissingInput | undefined {
   const wanted = plainUri(uri);
-  const volume = volumes.find(({ location }) => `${wanted}/`.startsWith(`${plainUri(location)}/`));
+  const volume = volumes.find(({ location }) => isUnder(wanted, location));
   if (!volume || wanted.split('/').includes('..')) return undefined;
   return sparkPath(volume.path + wanted.slice(plainUri(volume.location).length), form);
 }
@@ -112,15 +118,14 @@ const ON_DRIVER = "it is on the cluster's own disk";
 function sparkPath(text: string, form?: 'delta'): MissingInput {
   const [prefix = '', scheme = 'dbfs'] = /^([a-z][a-z\d+]*):/i.exec(text) ?? [];
   const path = text.slice(prefix.length);
-  if (!/^(?:dbfs|file)$/i.test(scheme)) {
-    const unwatchable =
-      'only compute can look at a cloud URI, and no external volume that tuckpoint may read was found over it';
-    return { name: text, unwatchable, remote: { store: 'cloud', form } };
-  }
+  if (!/^(?:dbfs|file)$/i.test(scheme)) return { name: text, remote: { store: 'cloud', form } };
   const isLocal = scheme.toLowerCase() === 'file' || (!prefix && path.startsWith('/Workspace/'));
   const missing = isLocal ? mountedPath(path) : storedAt('dbfs', normalised(path));
-  if (!('input' in missing)) return missing;
-  const { name, input } = missing;
+  return 'input' in missing ? withForm(missing.input, form) : missing;
+}
+
+function withForm(input: Input, form?: 'delta'): MissingInput {
+  const { name } = input;
   if (!/[*?[{]/.test(name)) return { name, input: { ...input, form } };
   const isPlain = (part: string) =>
     (part.match(/[*{]/g)?.length ?? 0) <= MAX_WILDCARDS && !/\{[^}]*(?:$|\.\.)/.test(part);

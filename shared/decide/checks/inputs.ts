@@ -1,4 +1,4 @@
-import { keyOfInput, STILL_MS } from '../../model/input.ts';
+import { isTable, keyOfInput, STILL_MS, type Flaw } from '../../model/input.ts';
 import { hold, note, wait, type Reason } from '../../model/reasons.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
 import { moment, span } from '../../text/phrases.ts';
@@ -25,8 +25,7 @@ const subjectOf = ({ name, where }: LateInput) => `${oneLine(name, 1000)}, which
 
 /** A path with no date in it takes each day's delivery in turn, and a run must not load another day's under its own date. */
 function checkDayOfArrival(input: LateInput, facts: Facts): Reason | undefined {
-  if (input.state !== 'arrived' || input.look.input.store === 'catalog' || /\d{4}/.test(input.look.input.name))
-    return undefined;
+  if (input.state !== 'arrived' || isTable(input.look.input) || /\d{4}/.test(input.look.input.name)) return undefined;
   const { changedAt } = input.look.found!;
   if (facts.policy.anyDay || changedAt <= graceEndOf(facts)) return undefined;
   const dayOf = calendarOf(zoneOf(facts)) ?? utcDateOf;
@@ -37,6 +36,18 @@ function checkDayOfArrival(input: LateInput, facts: Facts): Reason | undefined {
     "day's delivery. If the day does not matter, set anyDay: true.";
   return hold('day-turned', message);
 }
+
+/** What follows the input's name. */
+const FLAWS: Record<Flaw, (detail: string) => string> = {
+  unfinished: (path) =>
+    `is only partly there: ${path} shows a write that has not finished, and a repair now may load a part. ` +
+    'tuckpoint goes on by itself once the write has finished, or that path has been removed.',
+  empty: () => 'has been created, and has no rows yet. tuckpoint goes on by itself once it has been filled.',
+  unchecked: (why) =>
+    'has been created, but nothing shows that it has been filled, and a repair now may load nothing. tuckpoint goes on ' +
+    'by itself once ANALYZE TABLE has counted rows in it, or a SQL warehouse shows some, which takes SELECT on it. ' +
+    `The warehouse could not say: ${why}`,
+};
 
 function describeInput(input: LateInput, facts: Facts): Reason {
   const subject = subjectOf(input);
@@ -54,20 +65,17 @@ function describeInput(input: LateInput, facts: Facts): Reason {
     }
     case 'changing':
       return wait('input-arriving', `${subject} is there now. The repair waits until it has been still for ${still}.`);
-    case 'unfinished': {
-      const message =
-        `${subject} is only partly there: ${oneLine(input.sign, 1000)} shows a write that has not finished, and a repair ` +
-        'now may load a part. tuckpoint goes on by itself once the write has finished, or that path has been removed.';
-      const reason = facts.now < graceEndOf(facts) ? wait : hold;
-      return reason('input-arriving', message, [input.task, keyOfInput(input.look.input)]);
+    case 'unfinished':
+    case 'empty':
+    case 'unchecked': {
+      const message = `${subject} ${FLAWS[input.state](oneLine(input.detail ?? '', 1000))}`;
+      return (input.isExpected ? wait : hold)('input-arriving', message, [input.task, keyOfInput(input.look.input)]);
     }
-    case 'arrived': {
-      const unchecked = input.unchecked ? ` Whether its rows are in was not checked: ${input.unchecked}` : '';
-      return note('input-arrived', `${subject} has arrived, and has been still for ${still}.${unchecked}`);
-    }
+    case 'arrived':
+      return note('input-arrived', `${subject} has arrived, and has been still for ${still}.`);
     default: {
       const evidence = [input.task, keyOfInput(input.look.input)];
-      const missing = `${subject} ${input.state === 'empty' ? 'has been created, and has no rows yet' : 'is not there yet'}.`;
+      const missing = `${subject} is not there yet.`;
       const next = `tuckpoint is watching for it, and goes on by itself once it has arrived and been still for ${still}.`;
       if (!input.isExpected) return hold('input-missing', `${missing} ${next}`, evidence);
       const grace = `The same code has succeeded before, so it has until ${moment(graceEndOf(facts))} before the run is held.`;

@@ -1,4 +1,4 @@
-import { stillAt, type Look } from '../../model/input.ts';
+import { stillAt, type Flaw, type Look } from '../../model/input.ts';
 import { latestEndOf } from '../../model/runs/progress.ts';
 import { MINUTE } from '../../util/clock.ts';
 import { Unavailable, type ReadFailed } from '../../util/errors.ts';
@@ -9,13 +9,11 @@ export type Standing =
   | { state: 'unwatchable'; why: string }
   | { state: 'not-late'; why: string }
   | { state: 'unread'; failure: ReadFailed }
-  /** `empty` is a table that has been created and not filled. `isExpected`: the same code has succeeded before. */
-  | { state: 'missing' | 'empty'; look: Look; isExpected: boolean }
-  | { state: 'changing'; look: Look }
-  /** It is still, but `sign` is the path of something that its writer has not finished. */
-  | { state: 'unfinished'; look: Look; sign: string }
-  /** `unchecked` says why a table's commits were not read. */
-  | { state: 'arrived'; look: Look; unchecked?: string };
+  /** `isExpected`: nobody is told of it yet. */
+  | { state: 'missing'; look: Look; isExpected: boolean }
+  | { state: 'changing' | 'arrived'; look: Look }
+  /** It is still. `detail` is the path of what its writer has not finished, or why its rows cannot be checked. */
+  | { state: Flaw; look: Look; isExpected: boolean; detail?: string };
 
 export type LateInput = Standing & {
   task: string;
@@ -35,9 +33,7 @@ export const graceEndOf = ({ run, policy }: LoadedRun): number => latestEndOf(ru
 export function inputWaitEnd(facts: Facts): number | undefined {
   const ends = facts.inputs.flatMap((input) => {
     if (input.state === 'changing') return stillAt(input.look);
-    const hasGrace =
-      'isExpected' in input ? input.isExpected : input.state === 'unfinished' && facts.now < graceEndOf(facts);
-    return hasGrace ? graceEndOf(facts) : [];
+    return 'isExpected' in input && input.isExpected ? graceEndOf(facts) : [];
   });
   return ends.length > 0 ? Math.min(...ends) : undefined;
 }

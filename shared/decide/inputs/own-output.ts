@@ -1,15 +1,12 @@
 import { hole, knownParts, mayEqual } from '../../effects/holes.ts';
 import { pathOf } from '../../model/delta/table-name.ts';
-import type { Input } from '../../model/input.ts';
+import { isTable, type Input } from '../../model/input.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
-import type { Remote } from '../causes/missing-input.ts';
 import { readingOf, wholeReadingOf } from '../code/task.ts';
 import type { RunWithCode } from '../facts.ts';
 
-type Named = { store: Input['store'] | Remote['store']; name: string };
-
 /** Why the run itself should have written the input, as a phrase. Nobody else is then going to bring it. */
-export function whyOwnOutput(task: TaskProgress, input: Named, facts: RunWithCode): string | undefined {
+export function whyOwnOutput(task: TaskProgress, input: Input, facts: RunWithCode): string | undefined {
   if (writes(task, input, facts)) return `${task.key} writes it itself`;
   const upstream = facts.progress.withUpstream([task]).slice(1);
   const writer = upstream.find((one) => writes(one, input, facts));
@@ -18,11 +15,11 @@ export function whyOwnOutput(task: TaskProgress, input: Named, facts: RunWithCod
   return unread && `${unread.key} did not succeed, and may be what writes it`;
 }
 
-function writes(task: TaskProgress, { store, name }: Named, facts: RunWithCode): boolean {
+function writes(task: TaskProgress, { store, name }: Input, facts: RunWithCode): boolean {
   const { rerun, declared = [] } = readingOf(task, facts) ?? {};
   const { writes: own = [] } = facts.policy.declarationOf(task.key);
   const tables = [...own, ...declared, ...(rerun?.effects ?? [])].flatMap(({ table }) => table ?? []);
-  if (store === 'catalog' || store === 'hive') return tables.includes(name);
+  if (isTable({ store })) return tables.includes(name);
   const byPath = tables.flatMap((table) => pathOf(table) ?? []).map(uriOf);
   return [...byPath, ...(rerun?.pathsWritten ?? [])].some((written) => makes(written, uriOf(name)));
 }

@@ -25,7 +25,8 @@ export function suspectedInputs(task: TaskProgress, { cause, repeated }: Failure
   const isPlain = reached.every(({ kind }) => kind !== 'unknown' && kind !== 'outside');
   const suspects = inputsAtFailure.flatMap(({ target, isGuarded }) => {
     const named = inputNamed(target);
-    if (!named || 'unwatchable' in named) return [];
+    // A guess is not worth waking a warehouse for.
+    if (!named || 'unwatchable' in named || 'remote' in named) return [];
     // The workspace and the catalog may call missing what they only hide.
     const isSure = 'input' in named && ['volume', 'dbfs'].includes(named.input.store) && !named.input.form;
     return hasComeBack || (isSure && isPlain && !isGuarded) ? named : [];

@@ -1,24 +1,38 @@
 import pMap from 'p-map';
-import { inVolume, tableIn, type MissingInput } from '../../decide/causes/missing-input.ts';
+import { inLocation, inVolume, tableIn, type MissingInput, type Remote } from '../../decide/causes/missing-input.ts';
 import { readingOf } from '../../decide/code/task.ts';
 import type { RunWithCode } from '../../decide/facts.ts';
 import { earlierArrivals } from '../../decide/inputs/earlier-arrivals.ts';
 import { graceEndOf, type LateInput, type Standing } from '../../decide/inputs/late-input.ts';
 import { whyOwnOutput } from '../../decide/inputs/own-output.ts';
 import { mayHideInput, suspectedInputs } from '../../decide/inputs/unnamed.ts';
-import { changesRows } from '../../model/delta/commits.ts';
-import { isStill, keyOfInput, STILL_MS, type Input, type Look } from '../../model/input.ts';
+import { isStill, keyOfInput, type Input, type Look } from '../../model/input.ts';
 import { roundIdOf, type TaskProgress } from '../../model/runs/progress.ts';
-import { orFailure, orRefusal, ReadFailed } from '../../util/errors.ts';
+import { orFailure, ReadFailed, Unavailable } from '../../util/errors.ts';
 import { memoize } from '../../util/memoize.ts';
 import { codeEvidence } from '../code/evidence.ts';
 import { failuresEvidence } from '../failures.ts';
 import type { EvidenceKind, GatherContext } from '../kind.ts';
+import type { Sight } from './contents.ts';
 import { lookOf, readContents } from './look.ts';
+import { entryOf } from './table.ts';
 import { hasSucceededBefore } from './succeeded-before.ts';
 
 const MAX_INPUTS = 25;
 const CONCURRENCY = 4;
+
+const WAS_THERE: Standing = {
+  state: 'not-late',
+  why: 'it was there before the attempt began. The job may not be allowed to see it',
+};
+
+/** What it takes to look where only compute can. */
+const NEEDS: Record<Remote['store'], string> = {
+  hive: 'a look in the Hive metastore takes a SQL warehouse (warehouseId) and SELECT on the table or its schema',
+  cloud:
+    'a look at a cloud URI takes READ VOLUME on an external volume over it, or a SQL warehouse (warehouseId) and ' +
+    'READ FILES on an external location over it',
+};
 
 export const inputsEvidence: EvidenceKind<{
   /** The paths and tables that the run's failures say are missing, or that its failed code reads and that are. */
@@ -57,14 +71,14 @@ export const inputsEvidence: EvidenceKind<{
 function nameOf(missing: MissingInput, standing: Standing): string {
   if (!('look' in standing)) return missing.name;
   const { name } = standing.look.input;
-  return 'remote' in missing ? `${missing.name} (${name})` : name;
+  return 'remote' in missing && standing.look.input.store === 'volume' ? `${missing.name} (${name})` : name;
 }
 
 class Watcher {
   readonly #context: GatherContext;
   readonly #facts: RunWithCode;
   /** Many tasks may need one input. */
-  readonly #contents = new Map<string, ReturnType<typeof readContents>>();
+  readonly #sights = new Map<string, Promise<Sight>>();
 
   constructor(context: GatherContext, facts: RunWithCode) {
     this.#context = context;
@@ -75,7 +89,8 @@ class Watcher {
     const { now } = this.#facts;
     const missing = 'parts' in named ? await this.#inFull(task, named) : named;
     if ('parts' in missing) return { state: 'unwatchable', why: 'its catalog is not known' };
-    if ('unwatchable' in missing) return this.#outOfSight(task, missing);
+    if ('unwatchable' in missing) return { state: 'unwatchable', why: missing.unwatchable };
+    if ('remote' in missing) return this.#standingOfRemote(task, missing.name, missing.remote);
     const { input } = missing;
     const key = keyOfInput(input);
     const why = earlierArrivals(this.#facts).includes(key)
@@ -83,17 +98,23 @@ class Watcher {
       : whyOwnOutput(task, input, this.#facts);
     if (why) return { state: 'not-late', why };
 
-    if (!this.#contents.has(key) && this.#contents.size >= MAX_INPUTS)
+    if (!this.#sights.has(key) && this.#sights.size >= MAX_INPUTS)
       return { state: 'unwatchable', why: `over ${MAX_INPUTS} are missing` };
-    const contents = await this.#contentsOf(input);
     const last = this.#lastLookAt(input);
-    const look = lookOf(input, contents, now, last);
+    const wasThere = (time = 0) => !last && time > 0 && time < task.latest.startedAt;
+    // The catalog can say so without waking the warehouse.
+    if (input.store === 'catalog' && wasThere((await this.#entryOf(input.name))?.modifiedAt)) return WAS_THERE;
+    const sight = await this.#sightOf(input);
+    const { contents } = sight;
+    const look = lookOf(input, sight, now, last);
     if (!contents) return { state: 'missing', look, isExpected: await this.#isExpected(task.key) };
-    if (!last && contents.modifiedAt > 0 && contents.modifiedAt < task.latest.startedAt)
-      return { state: 'not-late', why: 'it was there before the attempt began. The job may not be allowed to see it' };
+    if (wasThere(contents.createdAt ?? contents.modifiedAt)) return WAS_THERE;
     if (!isStill(look)) return { state: 'changing', look };
-    if (contents.unfinished) return { state: 'unfinished', look, sign: contents.unfinished };
-    return contents.hasHistory ? this.#byHistory(task, input, look) : { state: 'arrived', look };
+    const { flaw, detail } = contents;
+    if (!flaw) return { state: 'arrived', look };
+    // A write that is under way is no sign of a wrong name, whatever the code's past.
+    const isExpected = flaw === 'unfinished' ? now < graceEndOf(this.#facts) : await this.#isExpected(task.key);
+    return { state: flaw, look, detail, isExpected };
   }
 
   /** For an input that no error names. It counts only if it has been seen to be missing since the failure. */
@@ -104,9 +125,11 @@ class Watcher {
     if (this.#lastLookAt(input)) return this.standingOf(task, missing);
     // One call settles the usual case, where all of a folder's contents could take hundreds.
     const { store, name, form } = input;
-    if (store !== 'catalog' && !form && (await orFailure(this.#context.reader.storage.status(store, name))))
-      return undefined;
-    if (store === 'catalog' && (await orFailure(this.#contentsOf(input)))) return undefined;
+    if (store === 'catalog') {
+      if (await orFailure(this.#entryOf(name))) return undefined;
+    } else if (store !== 'cloud' && store !== 'hive' && !form) {
+      if (await orFailure(this.#context.reader.storage.status(store, name))) return undefined;
+    }
     const standing = await orFailure(this.standingOf(task, missing));
     return standing instanceof ReadFailed || standing.state !== 'missing' ? undefined : standing;
   }
@@ -117,36 +140,41 @@ class Watcher {
     return looks.find((one) => keyOfInput(one.input) === keyOfInput(input));
   }
 
-  #contentsOf(input: Input) {
+  #sightOf(input: Input): Promise<Sight> {
     const key = keyOfInput(input);
-    if (!this.#contents.has(key)) this.#contents.set(key, readContents(this.#context.reader.storage, input));
-    return this.#contents.get(key)!;
+    if (!this.#sights.has(key)) {
+      const { storage, warehouse } = this.#context.reader;
+      const reads = { storage: { ...storage, table: () => this.#entryOf(input.name) }, warehouse };
+      this.#sights.set(key, readContents(reads, input, this.#facts.now, this.#lastLookAt(input)));
+    }
+    return this.#sights.get(key)!;
   }
 
-  async #outOfSight(task: TaskProgress, missing: Extract<MissingInput, { unwatchable: string }>): Promise<Standing> {
-    const { name, remote, unwatchable: why } = missing;
-    if (!remote) return { state: 'unwatchable', why };
-    const own = whyOwnOutput(task, { store: remote.store, name }, this.#facts);
+  readonly #entryOf = memoize((name: string) =>
+    entryOf(this.#context.reader.storage, name, this.#lastLookAt({ store: 'catalog', name })),
+  );
+
+  async #standingOfRemote(task: TaskProgress, name: string, remote: Remote): Promise<Standing> {
+    const input = { store: remote.store, name };
+    const own = whyOwnOutput(task, input, this.#facts);
     if (own) return { state: 'not-late', why: own };
-    const path = remote.store === 'cloud' && inVolume(name, remote, await this.#volumes('all'));
-    if (path) return this.standingOf(task, path);
-    // A table is created and then filled, and even `orders.csv` may be a folder that Spark is still writing.
-    return { state: 'unwatchable', why: `${why}. A repair might come in mid-delivery, and load only a part of it` };
+    const watched =
+      remote.store === 'hive'
+        ? { name, input }
+        : (inVolume(name, remote, await this.#volumes('all')) ??
+          inLocation(name, remote, await this.#locations('all')));
+    if (!watched) return { state: 'unwatchable', why: NEEDS[remote.store] };
+    const standing = await orFailure(this.standingOf(task, watched));
+    if (!(standing instanceof ReadFailed)) return standing;
+    if (standing instanceof Unavailable) throw standing;
+    return {
+      state: 'unwatchable',
+      why: `${NEEDS[remote.store]}. The look failed: ${standing.message.replace(/\.$/, '')}`,
+    };
   }
 
   readonly #volumes = memoize((_all: string) => this.#context.reader.storage.externalVolumes());
-
-  /** A table is often created and then filled, which the catalog does not show. Only now is a warehouse asked. */
-  async #byHistory(task: TaskProgress, { name }: Input, look: Look): Promise<Standing> {
-    const commits = await orRefusal(this.#context.reader.warehouse.history(name, () => true));
-    if (commits instanceof ReadFailed) return { state: 'arrived', look, unchecked: commits.message };
-    const newest = commits.find(changesRows);
-    const oldest = commits.at(-1);
-    if (!newest && oldest?.version === 0 && oldest.at >= task.latest.startedAt)
-      return { state: 'empty', look, isExpected: await this.#isExpected(task.key) };
-    if (!newest || newest.at + STILL_MS <= look.at) return { state: 'arrived', look };
-    return { state: 'changing', look: { ...look, found: { ...look.found!, changedAt: newest.at } } };
-  }
+  readonly #locations = memoize((_all: string) => this.#context.reader.storage.externalLocations());
 
   /** The code's own `USE` comes first, and then the workspace's defaults. */
   async #inFull(task: TaskProgress, named: Extract<MissingInput, { parts: unknown }>): Promise<MissingInput> {

@@ -39,6 +39,13 @@ export function listTables(wildcard: string): Statement {
   };
 }
 
+export const countRows = (table: string): Statement => ({ sql: `SELECT count(*) ${rowsIn(table)}` });
+
+const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** LIST takes only a literal, so whatever could end one, or start a variable in it, is escaped. */
+export const listFiles = (uri: string): Statement => ({ sql: `LIST '${uri.replace(/[^\w:/@.=-]/g, escaped)}'` });
+
 export const countWindow = (table: string, window: Window): Statement => ({
   sql: `SELECT count(*) ${rowsIn(table, window)}`,
   parameters: window.parameters,

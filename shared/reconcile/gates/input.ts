@@ -20,12 +20,9 @@ export const watchInputs: Gate<DecidedContext> = async (context) => {
   if (!inputs) return {};
   if (!inputs.awaited) await announceArrival(context, inputs);
 
-  const waitsForInputAlone = decision.verdict === 'wait' && awaitsOnlyInput(decision.reasons);
-  // Only a decision reads a table's commits, or tells a still folder from a finished one.
-  const needsDecision = facts.inputs.some(({ state }) => state === 'empty' || state === 'unfinished');
-  if (!waitsForInputAlone || needsDecision) return { patch: { inputs } };
-  const isMissing = facts.inputs.some(({ state }) => state === 'missing');
-  const until = Math.min(deadline, isMissing ? graceEndOf(facts) : Infinity);
+  if (decision.verdict !== 'wait' || !awaitsOnlyInput(decision.reasons)) return { patch: { inputs } };
+  const hasGrace = facts.inputs.some((input) => 'isExpected' in input && input.isExpected);
+  const until = Math.min(deadline, hasGrace ? graceEndOf(facts) : Infinity);
   const { seconds, reason } = untilNextLook(context, inputs);
   return {
     patch: { inputs, parked: { until, forInput: true } },
@@ -37,7 +34,7 @@ export const watchInputs: Gate<DecidedContext> = async (context) => {
 export const awaitInput: Gate = async (context) => {
   const { parked: blocked, inputs: watch } = context.record;
   if (!blocked?.forInput || !watch) return {};
-  const { inputs, hasNews } = await lookAgain(context.workspace.databricks.storage, watch, context.now());
+  const { inputs, hasNews } = await lookAgain(context.workspace.databricks, context.services.clock, watch);
   return { patch: { inputs }, ...(!hasNews && { wait: untilNextLook(context, inputs) }) };
 };
 

@@ -92,6 +92,7 @@ export async function openArchive(context: SetupContext, cache: ReadCache, since
         cache.read('events', digest(filter), at, () => clusters.events(...filter)),
       storage: {
         externalVolumes: storage.externalVolumes,
+        externalLocations: storage.externalLocations,
         list: (store, folder) => cache.read('input', `list ${store} ${folder}`, at, () => storage.list(store, folder)),
         status: (store, path) => cache.read('input', `status ${store} ${path}`, at, () => storage.status(store, path)),
         table: (parts) => cache.read('input', `table ${JSON.stringify(parts)}`, at, () => storage.table(parts)),

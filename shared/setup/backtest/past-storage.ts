@@ -12,8 +12,13 @@ export function pastStorage(storage: StorageApi, at: number, later: number[]): S
     found && wasThere(found) ? found : undefined;
   return {
     externalVolumes: storage.externalVolumes,
+    externalLocations: storage.externalLocations,
     list: async (store, folder) => (await storage.list(store, folder))?.filter(wasThere),
     status: async (store, path) => unlessLater(await storage.status(store, path)),
-    table: async (parts) => unlessLater(await storage.table(parts)),
+    async table(parts) {
+      const found = unlessLater(await storage.table(parts));
+      // Its statistics are today's.
+      return found && { ...found, rows: undefined };
+    },
   };
 }

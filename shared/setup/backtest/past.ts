@@ -167,6 +167,8 @@ const pastWarehouse = (archive: Archived, subject: Run, at: number): SqlReads =>
     });
   },
 
+  asOf: at,
+  files: unknowable('list what a cloud URI held then'),
   counts: unknowable('count the rows that a table had then'),
   readersOf: unknowable('tell what had read a table by then'),
   // It keeps no answers to reuse.

@@ -1,5 +1,5 @@
 import { lookAgain } from '../../evidence/inputs/look-again.ts';
-import { isStill } from '../../model/input.ts';
+import { isReady } from '../../model/input.ts';
 import { isIn, type RunRecord } from '../../model/run-record.ts';
 import { triggerReconcile } from '../../reconcile/lease.ts';
 import type { Services, Workspace } from '../../services.ts';
@@ -12,12 +12,12 @@ export async function reviewInputs(
 ): Promise<RunRecord | undefined> {
   const { inputs: watch, outcome } = record;
   if (!watch?.awaited || watch.failure !== outcome?.failure || !isIn('held', record)) return record;
-  const { inputs, hasNews } = await lookAgain(databricks.storage, watch, services.clock.now());
+  const { inputs, hasNews } = await lookAgain(databricks, services.clock, watch);
   if (!hasNews) {
     await services.ledger.update(record, { inputs }, record.lease);
     return { ...record, inputs };
   }
-  if (inputs.looks.every(isStill) && !watch.looks.every(isStill)) {
+  if (inputs.looks.every(isReady) && !watch.looks.every(isReady)) {
     const message = "The sweep found that the run's input is there.";
     await services.ledger.addEvent(record, { type: 'noticed', message, by: 'sweep' });
   }
