@@ -1,7 +1,8 @@
 import type { WorkspaceStatus } from '../../shared/api/operations/status.ts';
 import { troubles } from '../../shared/api/wording.ts';
 import { MANY_HOLDS, type HoldGroup } from '../../shared/model/hold-cause.ts';
-import { answersTo, riskOfApproving } from '../../shared/notify/next-steps.ts';
+import { riskOfApproving } from '../../shared/model/waivers.ts';
+import { answersTo } from '../../shared/notify/next-steps.ts';
 import { causeFlags, describeFurther, describeJobs } from '../../shared/notify/group-wording.ts';
 import { count, span } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { OPERATIONS } from '../../shared/api/operations.ts';
 import type { WorkspaceStatus } from '../../shared/api/operations/status.ts';
 import { troubles } from '../../shared/api/wording.ts';
-import { bindingReasons, MANY_HOLDS, riskOfWaiving } from '../../shared/model/hold-cause.ts';
+import { MANY_HOLDS } from '../../shared/model/hold-cause.ts';
 import { describeScope } from '../../shared/model/pause.ts';
 import { runHeadingSchema, runRefSchema } from '../../shared/model/runs/ids.ts';
-import { nextSteps, riskOfApproving } from '../../shared/notify/next-steps.ts';
+import { nextSteps } from '../../shared/notify/next-steps.ts';
 import { moment } from '../../shared/text/phrases.ts';
 import { withFlags } from '../../shared/text/shell.ts';
 import { NotFound } from '../../shared/util/errors.ts';
@@ -44,7 +44,6 @@ export function runsApi(backend: Backend) {
       const details = await operations.show(run);
       const { outcome, runId } = details;
       const steps = outcome ? offered(runId, nextSteps(outcome, details), flags) : [];
-      const reasons = outcome ? bindingReasons(outcome) : [];
       return {
         ...details,
         outcome: outcome && {
@@ -54,8 +53,6 @@ export function runsApi(backend: Backend) {
         answers: steps.filter(({ verb }) => verb !== 'rollback').map(({ name }) => name),
         // These take the person's own Databricks credentials.
         inTerminal: steps.filter(({ verb }) => verb === 'rollback'),
-        riskOverWrites: riskOfApproving(reasons.map(({ code }) => code)),
-        otherRisks: [...new Set(reasons.flatMap((reason) => riskOfWaiving(reason) ?? []))],
         resume: commandLine('repair', runId, ...flags),
       };
     }),

@@ -1,7 +1,8 @@
 import type { RunStatus } from '../../shared/api/operations/run-status.ts';
 import { awaitsInput, awaitsPerson } from '../../shared/model/advice.ts';
 import { runHeadingSchema } from '../../shared/model/runs/ids.ts';
-import { nextSteps, riskOfApproving, summaryOf } from '../../shared/notify/next-steps.ts';
+import { canBeWaived, riskOfApproving } from '../../shared/model/waivers.ts';
+import { nextSteps, summaryOf } from '../../shared/notify/next-steps.ts';
 import { moment } from '../../shared/text/phrases.ts';
 import { exitStatusOf, type Result } from '../command.ts';
 import { byName, offered } from '../output/command-line.ts';
@@ -20,6 +21,7 @@ export async function followRepair(invocation: Invocation, started: RunStatus): 
   if (!canAsk || !awaitsPerson(outcome.kind)) return repairResult(invocation, settled);
 
   const { codes, canRollBack } = summaryOf(outcome, allowsRollback(settled));
+  if (!codes.every(canBeWaived)) return repairResult(invocation, settled);
   // These are commands of their own, which the question cannot carry out.
   const others = stepsFor(invocation, settled).filter(({ verb }) => verb === 'rollback');
   print(process.stdout, ['', ...evidenceLines(invocation, settled), ...stepLines(others), '']);

@@ -49,6 +49,9 @@ export function draftApproval(request: ApprovalRequest, { loaded, record, by, al
   const undone = request.rollback ? reasonsToRollBack(run.id, seen, allowsRollback) : [];
   const earlier = currentApproval(loaded);
   if (request.rollback || (request.waive === false && earlier?.rollbacks.length)) refuseSkippedWriter(loaded, stop);
+  // Whoever leaves a task out has not agreed to what its rerun would do, should a later approval take it in.
+  const isLeftOut = ({ tasks }: Reason) =>
+    loaded.choices.tasks?.length && tasks?.every((key) => !stop.some((task) => task.key === key));
   return {
     failure,
     by,
@@ -60,6 +63,7 @@ export function draftApproval(request: ApprovalRequest, { loaded, record, by, al
         ...(earlier?.covers ?? []).filter((covered) => !undone.some(({ key }) => key === covered)),
         ...seen
           .filter((reason) => !undone.includes(reason) && !(request.rollback && reason.code === 'rollback-incomplete'))
+          .filter((reason) => !isLeftOut(reason))
           .map(({ key }) => key),
       ]),
     ],

@@ -1,4 +1,4 @@
-import { hold, leave, note, type Reason, type ReasonCode } from '../model/reasons.ts';
+import { aboutTasks, hold, leave, note, type Reason, type ReasonCode } from '../model/reasons.ts';
 import { attemptsThatRan, keysOf, Progress, repairsOf, type TaskProgress } from '../model/runs/progress.ts';
 import { list, outline } from '../text/phrases.ts';
 import { ReadFailed } from '../util/errors.ts';
@@ -73,7 +73,7 @@ export function weighChildren(
     const why = whyNotChild(facts, tasks, one);
     const vouch = `If all of that is safe to repeat, declare \`idempotent: true\` for ${one.task.key} by its key.`;
     const message = `${describe(one)}\nNo approval does that. ${why}\n${vouch}`;
-    return why ? hold('child-finished', message, [one.task.key, one.lines]) : [];
+    return why ? aboutTasks(hold('child-finished', message, [one.task.key, one.lines]), [one.task.key]) : [];
   });
   const [only] = finished;
   if (!only || only.child instanceof ReadFailed || refused.length > 0) return { reasons: [...refused, ...found] };

@@ -2,8 +2,9 @@ import * as z from 'zod';
 import { headline } from '../text/phrases.ts';
 import type { Outcome } from './outcome.ts';
 import type { Reason, ReasonCode } from './reasons.ts';
+import { isHarmlessToWaive, needsOwnApproval } from './waivers.ts';
 
-// What a hold is for, which holds belong together, and which reasons one answer to many holds may waive.
+// What a hold is for, and which holds belong together.
 
 /** A rule's name or a reason's code. */
 export const causeSchema = z.string().trim().min(1).max(100);
@@ -23,40 +24,6 @@ export const reasonsToApprove = (hold: Pick<Outcome, 'reasons'>): Reason[] =>
   bindingReasons(hold).flatMap((reason) => (reason.shows ? [reason, { ...reason, ...reason.shows }] : [reason]));
 
 const ERRORS = new Set<ReasonCode>(['permanent-failure', 'repeated-failure', 'input-missing']);
-
-/** These doubt only that a rerun would succeed, or ask for a person's word. */
-const HARMLESS = new Set<ReasonCode>([
-  'permanent-failure',
-  'repeated-failure',
-  'budget-spent',
-  'daily-cap',
-  'mode-ask',
-  'older-run-failed',
-  'repair-refused',
-  'not-sent',
-]);
-
-/** A person can know the answer to these for many runs, but has to name them. Each has what waiving it accepts. */
-const RISKS: Partial<Record<ReasonCode, string>> = {
-  'not-declared': 'repeats whatever the unknown code did, and may write rows twice',
-  'outside-effect': 'repeats the outside effect',
-  'input-missing': 'runs without its input, and may load nothing',
-  'job-changed': 'runs the job as it is now',
-  'edits-unknown': 'runs the job as it is now',
-  'newer-run': 'can put old data over new',
-  'day-turned': 'may load another day',
-  'single-task': 'starts a new run, as its caller may also do',
-  'task-cancelled': 'reruns what a person stopped',
-  'cluster-terminated': 'reruns what a person stopped',
-  'cause-unknown': 'reruns an error that nobody has read',
-  'watch-only': 'repairs a job that is only watched',
-};
-
-export const isHarmlessToWaive = ({ code }: Reason): boolean => HARMLESS.has(code);
-export const riskOfWaiving = ({ code }: Reason): string | undefined => RISKS[code];
-
-/** All the rest, such as a write that a rerun would repeat, take a look at the one run's evidence. So does a new code. */
-export const needsOwnApproval = (reason: Reason): boolean => !isHarmlessToWaive(reason) && !riskOfWaiving(reason);
 
 export const holdCauseSchema = z.object({
   cause: z.string(),

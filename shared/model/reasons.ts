@@ -63,6 +63,10 @@ export const reasonSchema = z.object({
   mayLapse: z.boolean().optional(),
   /** Of a reason that quotes code: the worst that the code plainly does, which an approval of many has to answer too. */
   shows: z.object({ code: reasonCodeSchema, message: z.string() }).optional(),
+  /** The tasks whose rerun it is about. Absent if it is about the run, or about too many to name. */
+  tasks: z.array(z.string()).optional(),
+  /** Of a reason that quotes code: `--remember` would clear a task of it, and the message has every line. */
+  rememberable: z.boolean().optional(),
   /** Only a `partial-write` can offer one. */
   rollback: rollbackOfferSchema.optional(),
   /** The line that decided it, as plain text with secrets masked. */
@@ -80,15 +84,22 @@ const MAX_REASONS_BYTES = 64 * 1024;
 const MAX_REASONS_OF_A_CODE = 10;
 const MAX_REASONS = 40;
 const MAX_QUOTED = 200;
+const MAX_TASKS = 10;
 
 /** Encoding into it tells how many whole characters fit a message. */
 const SCRATCH = new Uint8Array(MAX_MESSAGE_BYTES);
+
+const shownAs = (message: string) => maskSecrets(plainText(message));
+
+/** Whether a reason's message would have all of this. */
+export const fitsMessage = (message: string): boolean =>
+  new TextEncoder().encode(shownAs(message)).length <= MAX_MESSAGE_BYTES;
 
 const reason =
   (effect: Reason['effect']) =>
   /** `evidence` is what an approval of this reason is tied to. It must stay the same while nothing new happens. */
   (code: ReasonCode, message: string, evidence: unknown = message): Reason => {
-    const text = maskSecrets(plainText(message));
+    const text = shownAs(message);
     const { read } = new TextEncoder().encodeInto(text, SCRATCH);
     const shown = read < text.length ? `${text.slice(0, read)}…` : text;
     return { code, message: shown, effect, key: digest(code, evidence) };
@@ -105,8 +116,13 @@ export const extended = (given: Reason, lines: readonly string[]): Reason => ({
   message: note(given.code, [given.message, ...lines].join('\n')).message,
 });
 
+export function aboutTasks(given: Reason, keys: readonly string[]): Reason {
+  const tasks = [...new Set(keys)];
+  return tasks.length > 0 && tasks.length <= MAX_TASKS ? { ...given, tasks } : given;
+}
+
 export function located(given: Reason, at: Reason['location']): Reason {
-  const shown = (text: string) => oneLine(maskSecrets(plainText(text)), MAX_QUOTED);
+  const shown = (text: string) => oneLine(shownAs(text), MAX_QUOTED);
   return at ? { ...given, location: { ...at, file: shown(at.file), text: shown(at.text) } } : given;
 }
 

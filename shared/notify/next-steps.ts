@@ -1,6 +1,6 @@
 import { undoable, type Outcome } from '../model/outcome.ts';
 import { ROWS_MISSING } from '../model/reasons.ts';
-import { canBeWaived } from '../model/waivers.ts';
+import { canBeWaived, riskOfApproving } from '../model/waivers.ts';
 
 // What a person can do about an outcome. Messages, the terminal and the console all offer these, in the same words.
 
@@ -29,12 +29,6 @@ export const summaryOf = (hold: Outcome, allowsRollback: boolean): HoldSummary =
   offersRemedy: hold.reasons.some(({ code }) => code === 'remedy-off') || undefined,
   canRollBack: allowsRollback && undoable(hold),
 });
-
-/** What approving accepts, where that is harm to a table. */
-export function riskOfApproving(codes: readonly string[]): string | undefined {
-  if (codes.includes('partial-write')) return 'writes those rows again';
-  return codes.includes('possible-write') || codes.includes('history-unknown') ? 'may write rows twice' : undefined;
-}
 
 /** The safest comes first. Each that names the hold is refused if its reasons have changed. */
 export function answersTo({ id, codes, offersRollback, offersRemedy, canRollBack }: HoldSummary): NextStep[] {

@@ -1,7 +1,7 @@
-import { REMEMBER_ADVICE } from '../decide/code/fixes.ts';
 import type { Outcome } from '../model/outcome.ts';
 import type { RunRef } from '../model/runs/ids.ts';
-import { answersTo, riskOfApproving, summaryOf } from './next-steps.ts';
+import { riskOfApproving } from '../model/waivers.ts';
+import { answersTo, summaryOf } from './next-steps.ts';
 
 export const ANSWER_NAMES = ['rollback', 'remedy', 'approve', 'remember', 'reject'] as const;
 export type AnswerName = (typeof ANSWER_NAMES)[number];
@@ -22,10 +22,7 @@ export interface Offer extends RunRef {
 }
 
 const offersRemembering = ({ reasons }: Outcome) =>
-  reasons.some(
-    ({ code, effect, message }) =>
-      effect === 'hold' && (code === 'not-declared' || code === 'outside-effect') && message.includes(REMEMBER_ADVICE),
-  );
+  reasons.some(({ effect, rememberable }) => effect === 'hold' && rememberable);
 
 /** The answers that a stack carries out itself. A rollback with a person's own credentials is not one. */
 export function offerOf({ workspace, runId }: RunRef, hold: Outcome, allowsRollback: boolean): Offer {

@@ -4,7 +4,7 @@ import { chain, graph, notebook } from '../../simulator/index.ts';
 import { FLAKY } from '../support/fixtures/errors.ts';
 import { APPEND, ORDERS } from '../support/fixtures/tables.ts';
 import { READ, REPLACES } from '../support/nightly-code.ts';
-import { ask, picture, SIZES, sliced, soon, test, textOf } from './browser.ts';
+import { ask, outcome, picture, region, SIZES, sliced, soon, test, textOf } from './browser.ts';
 
 const MANAGED = { tags: { tuckpoint: 'auto' } };
 const withLoad = (simulator, code) =>
@@ -34,20 +34,38 @@ test("the audit's withdrawal is listed on a phone, and can be set aside", async 
   expect(await withdrawals()).toEqual([]);
 });
 
-test("a child's finished work is not said to be waived, and choosing its task sends nothing", async ({ scene }) => {
-  const { simulator } = scene;
+/** The job of `call` has appended, and then failed. */
+function withChild({ simulator, heldJob }, childMode, tasks, behaviours) {
   withLoad(simulator, `df.write.mode("append").saveAsTable("${ORDERS}")`);
-  const child = chain(['load', 'report'], { name: 'child', tags: { tuckpoint: 'observe' } });
+  simulator.ago(6 * HOUR, () => simulator.addCode({ '/Workspace/jobs/other': notebook('print(1)') }));
+  const child = chain(['load', 'report'], { name: 'child', tags: { tuckpoint: childMode } });
   const job_id = simulator.ago(2 * HOUR, () => simulator.addJob(child, { load: { writes: [APPEND] }, report: FLAKY }));
-  const runId = await scene.heldJob(graph({ first: [], call: { run_job_task: { job_id } } }, MANAGED));
+  return heldJob(graph({ call: { run_job_task: { job_id } }, after: ['call'], ...tasks }, MANAGED), behaviours);
+}
+
+test("a child's finished work is never offered for a rerun, and the other tasks are", async ({ scene }) => {
+  const { records } = scene.simulator;
+  await withChild(scene, 'observe', { other: [] }, { other: [FLAKY, {}] });
   const page = await scene.open();
-  const { dialog, confirm } = await ask(page, 'Rerun chosen tasks');
+  await region(page, '1 task to rerun').waitFor();
+  const { dialog, confirm } = await ask(page, 'Repair the other tasks');
   await picture(page, 'child-finished');
   expect(await dialog.innerText()).toContain('No approval does that');
-  expect(await dialog.innerText()).not.toContain('The reasons below are waived');
-  await dialog.getByRole('checkbox', { name: 'call' }).check();
+  expect(await dialog.locator('.notice').allInnerTexts()).toEqual([]);
+  for (const name of ['call', 'after']) expect(await dialog.getByRole('checkbox', { name }).isDisabled()).toBe(true);
   await confirm();
-  await dialog.waitFor({ state: 'detached' });
-  expect((await scene.settled(runId)).reasons[0].code).toBe('child-finished');
-  expect([simulator.records.repairs, simulator.records.rows(ORDERS).length]).toEqual([[], APPEND.rows.length]);
+  await soon(() => records.repairs.map(({ body }) => body.rerun_tasks)).toEqual([['other']]);
+
+  await page.getByText('1 repair').first().waitFor();
+  await outcome(page, 'held');
+  expect(await page.locator('.actions button').allInnerTexts()).toEqual(['Reject…']);
+  expect(records.rows(ORDERS)).toHaveLength(APPEND.rows.length);
+});
+
+test('an approval that repairs only the child run says so, and lists no task of this one', async ({ scene }) => {
+  await withChild(scene, 'auto');
+  const page = await scene.open();
+  const { dialog } = await ask(page, 'Repair anyway');
+  expect(await dialog.innerText()).toMatch(/No task of this run is rerun[^]*leaves the blocked tasks unrun/);
+  expect(await page.locator('body').innerText()).not.toMatch(/to rerun|Override parameters/);
 });

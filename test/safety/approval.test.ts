@@ -134,3 +134,10 @@ test('with onJobChange: repair, deploying a fix resumes a run that was held for 
   await world.sweep();
   expect((await outcome()).kind).toBe('succeeded');
 });
+
+test('an approval that leaves a task out does not waive its write for a later one that takes it in', async () => {
+  const it = await followedRun();
+  await it.operations.approve(it.ref, { choices: { tasks: ['extract'] } });
+  const { covers } = (await it.world.services.ledger.record(it.ref)).approval;
+  expect([it.first.reasons[0].code, covers]).toEqual(['partial-write', []]);
+});

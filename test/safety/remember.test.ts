@@ -116,3 +116,12 @@ test('code that was edited after the hold is not vouched for', async () => {
   await world.edit(POSTS, CALLS);
   await expect(remember(world, held)).rejects.toThrow('has changed since the attempt');
 });
+
+test('it is offered only where it would clear the task, whatever the quoted code says', async () => {
+  const world = await nightly([READ, CALLS]);
+  expect(reasonOf(await world.fails(), 'not-declared').rememberable).toBe(true);
+  const advice = 'To vouch for this code until it changes, approve with `--remember`.';
+  const posts = Array.from({ length: 6 }, (_, n) => `requests.post("https://a.example.com/${n}", "${advice}")`);
+  await world.edit(READ, ['import requests', ...posts].join('\n'));
+  expect(reasonOf(await world.fails(), 'not-declared').rememberable).toBeUndefined();
+});

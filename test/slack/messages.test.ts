@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { REMEMBER_ADVICE } from '../../shared/decide/code/fixes.ts';
 import { alertIdOf } from '../../shared/model/outcome.ts';
 import { compose } from '../../shared/notify/compose.ts';
 import { slackAppDestinations } from '../../shared/notify/slack/destination.ts';
@@ -93,7 +92,7 @@ test('a 429, an `ok: false` and a wrong token bring the update back, and a delet
 
 test('the largest hold fits, and offers no "remember" for lines that it has lost', async () => {
   const { slack, notify, world } = await postedHold(ASKS);
-  const unknown = { code: 'not-declared', message: `load ran code:\n  acme.track()\n  ${REMEMBER_ADVICE}` };
+  const unknown = { code: 'not-declared', message: 'load ran code:\n  acme.track()', rememberable: true };
   const post = async (reasons, more) => {
     await world.advance(SECOND);
     await notify.services.destinations[0].send(compose(SENDER, notice(7, 'held', more, reasons)));

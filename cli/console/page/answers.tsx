@@ -1,12 +1,13 @@
 import { useState } from 'preact/hooks';
 import type { Outcome } from '../../../shared/model/outcome.ts';
 import { count } from '../../../shared/text/phrases.ts';
+import { barredIn, rerunKindOf, risksOf } from './approval.ts';
 import { Parameters, TaskChoice, Tick } from './choices.tsx';
 import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
 import { noteApproved } from './held-again.tsx';
 import { Findings, Reasons } from './reasons.tsx';
-import { plannedIn, TaskList } from './rerun.tsx';
+import { approvableIn, TaskList } from './rerun.tsx';
 
 type Details = ResponseOf<'show'>;
 
@@ -21,13 +22,21 @@ const ACTIONS = {
   approve: { name: 'Repair anyway', effect: WAIVED },
   /** For a hold that is approved only by naming tasks. */
   choose: {
-    name: 'Rerun chosen tasks',
+    name: 'Repair the other tasks',
     effect:
-      'No approval repeats the work that a child run has finished, so choose other tasks. Any other reason below is waived.',
+      'No approval repeats the work that a child run has finished, so its task is left out and the run stays failed. Any other reason below is waived.',
   },
   reject: { name: 'Reject', effect: 'The hold ends, and the run stays failed. Rows that it wrote stay too.' },
 };
 type Action = keyof typeof ACTIONS;
+
+const INSTEAD = {
+  repair: undefined,
+  child: 'No task of this run is rerun, and it stays failed. Its child run is checked, and repaired instead.',
+  'new-run': 'Databricks cannot repair a job of one task, so a new run is started in its place.',
+};
+
+const viewOf = ({ views }: Details, hold: Outcome) => views.find(({ failure }) => failure === hold.failure);
 
 /** The run as it was when the person chose, so that a hold which changes behind the dialog is refused, not approved. */
 interface Question {
@@ -40,7 +49,8 @@ export function Answers({ details, onClose }: { details: Details; onClose: () =>
   const [question, setQuestion] = useState<Question>();
   const hold = details.answerable ? details.outcome : undefined;
   const offered = new Set<string>(details.answers);
-  if (!offered.has('approve')) offered.add('choose');
+  const view = hold && viewOf(details, hold);
+  if (!offered.has('approve') && view && approvableIn(view, hold).length > 0) offered.add('choose');
   const actions = (Object.keys(ACTIONS) as Action[]).filter((action) => offered.has(action));
   return (
     <div class="actions">
@@ -60,32 +70,40 @@ export function Answers({ details, onClose }: { details: Details; onClose: () =>
 }
 
 function Confirmation({ action, details, hold, onClose }: Question & { onClose: () => void }) {
-  const { workspace, runId, jobName, views, overrides } = details;
-  const view = views.find(({ failure }) => failure === hold.failure);
+  const { workspace, runId, jobName, overrides } = details;
+  const view = viewOf(details, hold);
   // A rollback also has the tasks rerun whose work it undoes, and those that ran on the undone rows.
   const offers = action === 'rollback' ? hold.reasons.flatMap(({ rollback }) => rollback ?? []) : [];
   const undone = offers.flatMap(({ tasks = [], reruns = [] }) => [...tasks.map(({ key }) => key), ...reruns]);
-  const planned = view && action !== 'choose' ? [...new Set([...plannedIn(view), ...undone])] : [];
+  const planned = view ? [...new Set([...approvableIn(view, hold), ...undone])] : [];
   const [tasks, setTasks] = useState(planned);
   const [parameters, setParameters] = useState({ set: {}, reset: [] as string[] });
   const [withRemedy, setWithRemedy] = useState(false);
   const [remember, setRemember] = useState(false);
 
-  const reasons = hold.reasons.filter(({ effect }) => effect === 'hold');
-  const remedies = hold.reasons.filter(({ code }) => code === 'remedy-off');
-  const readers = hold.reasons.filter(({ code }) => code === 'readers');
-  const remedy = action === 'remedy' || withRemedy;
   const repairs = action !== 'reject';
-  const overWrites = repairs && action !== 'rollback' && details.riskOverWrites;
-  const risks = repairs ? details.otherRisks : [];
-  const chosen = new Set(tasks).symmetricDifference(new Set(planned)).size > 0;
-  const noTask = tasks.length === 0 && (chosen || action === 'choose');
-  const quotesEffect = reasons.some(({ code, location }) => location && /^(not-declared|outside-effect)$/.test(code));
+  const kind = rerunKindOf(hold);
+  const remedy = action === 'remedy' || withRemedy;
+  const offersRemedy = hold.reasons.some(({ code }) => code === 'remedy-off');
+  // These notes say what else the answer does.
+  const notes = [
+    repairs && 'child-only',
+    repairs && 'remedy',
+    remedy && 'remedy-off',
+    action === 'rollback' && 'readers',
+  ];
+  const reasons = hold.reasons.filter(({ effect, code }) => effect === 'hold' || notes.includes(code));
+  const isChanged = new Set(tasks).symmetricDifference(new Set(planned)).size > 0;
+  const chosen = isChanged || action === 'choose' ? tasks : undefined;
+  const { toTables, others } = risksOf(repairs ? hold : { reasons: [] }, {
+    tasks: chosen,
+    rollback: action === 'rollback',
+  });
 
   async function send(note?: string): Promise<unknown> {
     const answer = { run: { workspace, runId }, hold: hold.id, note };
     if (!repairs) return call('reject', answer);
-    const choices = { tasks: chosen ? tasks : undefined, ...parameters, remedy };
+    const choices = { tasks: chosen, ...parameters, remedy };
     return call('approve', { ...answer, rollback: action === 'rollback', remember, choices }).then(() =>
       noteApproved(answer.run),
     );
@@ -96,35 +114,46 @@ function Confirmation({ action, details, hold, onClose }: Question & { onClose: 
       action={ACTIONS[action].name}
       subject={jobName ?? `run ${runId}`}
       reference={`Run ${runId} · hold ${hold.id}`}
-      dangerous={Boolean(overWrites) || risks.length > 0}
-      disabled={noTask}
+      dangerous={toTables.length + others.length > 0}
+      disabled={chosen?.length === 0}
       send={send}
       onClose={onClose}
     >
       <p>{ACTIONS[action].effect}</p>
-      {overWrites && <p class="notice bad">Nothing is rolled back, so the repair {overWrites}.</p>}
-      {risks.length > 0 && <p class="notice warn">The repair {risks.join('; it ')}.</p>}
+      {repairs && INSTEAD[kind] && <p>{INSTEAD[kind]}</p>}
+      {toTables.length > 0 && (
+        <p class="notice bad">
+          {action === 'rollback' ? 'Even after the rollback,' : 'Nothing is rolled back, so'} the repair{' '}
+          {toTables.join('; it ')}.
+        </p>
+      )}
+      {others.length > 0 && <p class="notice warn">The repair {others.join('; it ')}.</p>}
       <Findings reasons={hold.reasons} />
-      <Reasons
-        reasons={[...reasons, ...(remedy ? remedies : []), ...(action === 'rollback' ? readers : [])]}
-        withOffers={action === 'rollback'}
-      />
-      {repairs && view && (
+      <Reasons reasons={reasons} withOffers={action === 'rollback'} />
+      {repairs && view && kind !== 'child' && (
         <>
           <section aria-label="Tasks to rerun">
             <h3>{tasks.length > 0 ? `${count(tasks.length, 'task')} to rerun` : 'No task is chosen'}</h3>
             <TaskList keys={tasks} />
           </section>
-          <TaskChoice tasks={view.tasks} value={tasks} onChange={setTasks} open={action === 'choose'} />
+          {kind === 'repair' && (
+            <TaskChoice
+              tasks={view.tasks}
+              barred={barredIn(hold, view.tasks)}
+              value={tasks}
+              onChange={setTasks}
+              open={action === 'choose'}
+            />
+          )}
           <Parameters values={view.parameters} overrides={overrides} value={parameters} onChange={setParameters} />
         </>
       )}
-      {repairs && action !== 'remedy' && remedies.length > 0 && (
+      {repairs && action !== 'remedy' && offersRemedy && (
         <Tick checked={withRemedy} onChange={setWithRemedy}>
           Edit the job for this repair, and put it back afterwards
         </Tick>
       )}
-      {repairs && quotesEffect && (
+      {repairs && reasons.some(({ rememberable }) => rememberable) && (
         <Tick checked={remember} onChange={setRemember}>
           Remember that the lines quoted above are harmless to repeat. Later runs with these parameters are then not
           held for them, until the code changes.

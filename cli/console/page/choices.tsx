@@ -13,24 +13,31 @@ interface Field<T> {
 
 export const Tick = (props: {
   checked: boolean;
+  disabled?: boolean;
   onChange: (checked: boolean) => void;
   children: ComponentChildren;
 }) => (
   <label class="tick">
-    <input type="checkbox" checked={props.checked} onChange={(event) => props.onChange(event.currentTarget.checked)} />
+    <input
+      type="checkbox"
+      checked={props.checked}
+      disabled={props.disabled}
+      onChange={(event) => props.onChange(event.currentTarget.checked)}
+    />
     <span>{props.children}</span>
   </label>
 );
 
 /** What is ticked is all that is sent, so dependents are ticked rather than implied. */
-export function TaskChoice({ tasks, value, onChange, open }: Field<string[]> & { tasks: Task[]; open: boolean }) {
+export function TaskChoice(props: Field<string[]> & { tasks: Task[]; barred: Set<string>; open: boolean }) {
+  const { tasks, barred, value, onChange, open } = props;
   const [filter, setFilter] = useState('');
   const graph = useMemo(() => new TaskGraph(tasks), [tasks]);
   const chosen = new Set(value);
   // Naming a disabled task would force it to run.
   const dependents = graph
     .allDownstream(tasks.filter(({ key }) => chosen.has(key)))
-    .filter(({ key, ending }) => !chosen.has(key) && ending !== 'skipped');
+    .filter(({ key, ending }) => !chosen.has(key) && !barred.has(key) && ending !== 'skipped');
   return (
     <details open={open}>
       <summary>Choose the tasks</summary>
@@ -53,9 +60,14 @@ export function TaskChoice({ tasks, value, onChange, open }: Field<string[]> & {
         {(task) => (
           <Tick
             checked={chosen.has(task.key)}
+            disabled={barred.has(task.key)}
             onChange={(on) => onChange(on ? [...value, task.key] : value.filter((key) => key !== task.key))}
           >
-            <span class="mono">{task.key}</span> <small class="muted">{stateOf(task)}</small>
+            <span class="mono">{task.key}</span>{' '}
+            <small class="muted">
+              {stateOf(task)}
+              {barred.has(task.key) && ', cannot be rerun'}
+            </small>
           </Tick>
         )}
       </Some>

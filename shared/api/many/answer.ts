@@ -1,6 +1,6 @@
 import pMap, { pMapIterable } from 'p-map';
 import { DAILY_CAP_KEY } from '../../decide/checks/limits.ts';
-import { isHarmlessToWaive } from '../../model/hold-cause.ts';
+import { isHarmlessToWaive } from '../../model/waivers.ts';
 import { findWorkspace } from '../../services.ts';
 import { SECOND } from '../../util/clock.ts';
 import { Conflict, NotFound } from '../../util/errors.ts';

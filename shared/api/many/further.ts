@@ -1,15 +1,8 @@
-import {
-  bindingReasons,
-  causeOf,
-  causeOfReason,
-  isHarmlessToWaive,
-  needsOwnApproval,
-  reasonsToApprove,
-  riskOfWaiving,
-} from '../../model/hold-cause.ts';
+import { bindingReasons, causeOf, causeOfReason, reasonsToApprove } from '../../model/hold-cause.ts';
 import type { Outcome } from '../../model/outcome.ts';
 import type { Reason } from '../../model/reasons.ts';
 import type { RunRecord } from '../../model/run-record.ts';
+import { isHarmlessToWaive, needsOwnApproval, riskOfWaiving } from '../../model/waivers.ts';
 import { headline, list } from '../../text/phrases.ts';
 import { oneLine } from '../../text/plain.ts';
 import { hasChoices } from '../choices.ts';

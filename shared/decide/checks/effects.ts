@@ -1,5 +1,5 @@
 import type { Effect } from '../../effects/effect.ts';
-import { hold, located, note, type Reason } from '../../model/reasons.ts';
+import { aboutTasks, fitsMessage, hold, located, note, type Reason, type ReasonCode } from '../../model/reasons.ts';
 import { attemptsThatRan, keysOf, type TaskProgress } from '../../model/runs/progress.ts';
 import { list, outline } from '../../text/phrases.ts';
 import { describeWithdrawal, WITHDRAWAL_ADVICE } from '../../text/withdrawal-wording.ts';
@@ -8,7 +8,7 @@ import { digest } from '../../util/digest.ts';
 import { ReadFailed, Unavailable } from '../../util/errors.ts';
 import { confirmedOf } from '../code/declaration.ts';
 import { describeEffect, quoteEffect } from '../code/describe.ts';
-import { explainObstacles } from '../code/explain.ts';
+import { explainObstacles, type Explanation } from '../code/explain.ts';
 import { keyOfEffect, nameApproval } from '../code/remembered.ts';
 import type { Obstacle } from '../code/rerun-safety.ts';
 import { approvalsOf, groundsFor, safetyOf, readingOf, withdrawnOf, type Grounds } from '../code/task.ts';
@@ -65,6 +65,15 @@ function holdWithdrawn(facts: Facts, task: TaskProgress): Reason[] {
   });
 }
 
+/** Nobody is offered to vouch for lines that the message has lost. */
+function holdForCode(code: ReasonCode, heading: string, explained: readonly Explanation[], evidence: unknown): Reason {
+  const lines = explained.flatMap((one) => one.lines);
+  const message = outline(heading, lines, MAX_LINES);
+  const isWhole = lines.length <= MAX_LINES && fitsMessage(message);
+  const reason = hold(code, message, evidence);
+  return isWhole && explained.some(({ rememberable }) => rememberable) ? { ...reason, rememberable: true } : reason;
+}
+
 const isPlain = ({ kind, operation }: Effect) => kind === 'outside' || (kind === 'unknown' && operation !== undefined);
 
 /**
@@ -94,12 +103,16 @@ function holdUndeclared(facts: Facts, tasks: readonly TaskProgress[], undeclared
     unexplained.length > 0 && 'Declare `idempotent: true` or `writes:` in the policy.',
     failure && `The code cannot be read: ${failure.message}`,
   ];
-  const lines = shown
+  const explained = shown
     .slice(0, MAX_EXPLAINED)
-    .flatMap(({ task, obstacles }) => explainObstacles(task, obstacles, facts));
-  const message = outline(sentences.filter(Boolean).join(' '), lines, MAX_LINES);
-  const reason = hold('not-declared', message, evidenceOf(undeclared, shown));
-  return withShown(located(reason, shown[0]?.obstacles[0]!.effect.at), shown);
+    .map(({ task, obstacles }) => explainObstacles(task, obstacles, facts));
+  const reason = holdForCode(
+    'not-declared',
+    sentences.filter(Boolean).join(' '),
+    explained,
+    evidenceOf(undeclared, shown),
+  );
+  return withShown(located(aboutTasks(reason, keysOf(tasks)), shown[0]?.obstacles[0]!.effect.at), shown);
 }
 
 /** Whoever accepts unknown code for many runs has not accepted a POST or an append that one of them plainly makes. */
@@ -121,12 +134,8 @@ function holdAgainstDeclaration(facts: Facts, task: TaskProgress): Reason {
     : 'It declares tables';
   const heading = `${key} may have had an effect that no history shows. ${declared}, which does not cover that:`;
   const evidence = [key, obstacles.map(({ effect: { at, does } }) => [at.file, at.text, does])];
-  const reason = hold(
-    'outside-effect',
-    outline(heading, explainObstacles(task, obstacles, facts), MAX_LINES),
-    evidence,
-  );
-  return withShown(located(reason, obstacles[0]!.effect.at), [{ key, obstacles }]);
+  const reason = holdForCode('outside-effect', heading, [explainObstacles(task, obstacles, facts)], evidence);
+  return withShown(located(aboutTasks(reason, [key]), obstacles[0]!.effect.at), [{ key, obstacles }]);
 }
 
 const GROUNDS = {

@@ -31,7 +31,13 @@ export function quotedObstacles(key: string, obstacles: readonly Obstacle[]): { 
   });
 }
 
-export function explainObstacles(task: TaskProgress, obstacles: readonly Obstacle[], facts: CodeFacts): string[] {
+export interface Explanation {
+  lines: string[];
+  /** Whether remembering what they quote would clear the task. */
+  rememberable: boolean;
+}
+
+export function explainObstacles(task: TaskProgress, obstacles: readonly Obstacle[], facts: CodeFacts): Explanation {
   const { key } = task;
   const { effect, fixes } = obstacles[0]!;
   const { remember = [], others = [] } = Object.groupBy(fixes, ({ kind }) => (kind === 'remember' ? kind : 'others'));
@@ -40,7 +46,7 @@ export function explainObstacles(task: TaskProgress, obstacles: readonly Obstacl
   const unshown = new Set(obstacles.flatMap((one) => (shown.includes(one.effect) ? [] : placeOf(one.effect.at))));
   const more = `${count(unshown.size, 'more line')} of ${key} would hold it too, which \`tuckpoint check\` lists.`;
   const wouldClear = rememberableOf(task, facts, shown).length === obstacles.length;
-  return [
+  const lines = [
     ...explainObstacle(key, { effect, fixes: others }),
     ...quoted.slice(1).map(({ line }) => line),
     ...(unshown.size > 0 ? [more] : []),
@@ -48,4 +54,5 @@ export function explainObstacles(task: TaskProgress, obstacles: readonly Obstacl
     // Last, so that a message which is cut short never offers it for lines that it has lost.
     ...(wouldClear ? remember.map(({ advice }) => advice) : []),
   ];
+  return { lines, rememberable: wouldClear && remember.length > 0 };
 }

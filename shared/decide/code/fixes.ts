@@ -9,7 +9,7 @@ export interface Fix {
   advice: string;
 }
 
-export const REMEMBER_ADVICE = 'To vouch for this code until it changes, approve with `--remember`.';
+const REMEMBER_ADVICE = 'To vouch for this code until it changes, approve with `--remember`.';
 
 /** Code that could not be fetched has no line to comment on. */
 const hasLine = ({ at, noStatement }: Effect) => at.text !== '' && !noStatement;

@@ -1,5 +1,6 @@
 import { kindOfCommit, predicateOf, rowsOf, type Commit } from '../../model/delta/commits.ts';
-import { extended, located, note, type Reason } from '../../model/reasons.ts';
+import { aboutTasks, extended, located, note, type Reason } from '../../model/reasons.ts';
+import { keysOf } from '../../model/runs/progress.ts';
 import { wasStarted } from '../../model/runs/results.ts';
 import { count, list } from '../../text/phrases.ts';
 import { explainObstacle } from '../code/describe.ts';
@@ -23,8 +24,9 @@ export function describeOwn({ commit, doubt, writer: { task }, author }: Finding
   return `${describeCommit(commit)}, ${by} attempt ${attempt} of ${task.key} (task run ${author.attemptId})${window}`;
 }
 
-/** Adds the line that writes a table, where the code shows one. The reason keeps its key. */
-export function withCode(reason: Reason, writers: readonly DeclaredWriter[]): Reason {
+/** Adds the tasks that write a table, and the line that does where the code shows one. The reason keeps its key. */
+export function withCode(given: Reason, writers: readonly DeclaredWriter[]): Reason {
+  const reason = aboutTasks(given, keysOf(writers.map(({ task }) => task)));
   const { task, writes: [write] = [] } = writers.find(({ writes }) => writes.length > 0) ?? {};
   if (!task || !write || reason.effect === 'wait') return reason;
   return located(extended(reason, explainObstacle(task.key, write)), write.effect.at);
