@@ -59,6 +59,8 @@ export const jobEditSchema = z.object({
   approvedAt: z.number().optional(),
   /** A bundle deploy writes all of a job's settings, so under another version none of them is ours. */
   bundleVersion: z.string().optional(),
+  /** That version came after it was sent, and was seen without its values. It may yet arrive on top of that deploy. */
+  isOvertaken: z.boolean().optional(),
   /** All that the job had, by which a renamed or copied cluster is told from one that was there before. */
   clusters: z.array(clusterRefSchema).optional(),
   state: z.enum(['standing', 'restored', 'refused']),

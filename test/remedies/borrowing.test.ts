@@ -225,13 +225,7 @@ describe('a bundle deploy that lands between our read and', () => {
   it.each([
     ['the edit', 1, undefined, 'r6i.xlarge', 'Deploy the job again'],
     ['the restore', 2, undefined, 'm6i.xlarge', 'Deploy the job again'],
-    [
-      'an edit that arrives late',
-      1,
-      { status: 503, lateMs: 20 * MINUTE },
-      'r6i.xlarge',
-      "still has the remedy's values",
-    ],
+    ['an edit that arrives late', 1, { status: 503, lateMs: 20 * MINUTE }, 'm6i.xlarge', 'Deploy the job again'],
   ])('%s is reported until the next deploy', async (_name, n, effect, driver, advice) => {
     const scene = await remedyWorld({ settings: { deployment: { kind: 'BUNDLE', version_id: '1' } } });
     const { world, simulator, jobId, original } = scene;
@@ -250,6 +244,33 @@ describe('a bundle deploy that lands between our read and', () => {
     deploy('3');
     await world.advance(10 * MINUTE);
     expect(await warningsOf(scene)).toEqual([]);
+  });
+});
+
+describe('what an owner does while our edit is being recorded', () => {
+  it.each([
+    ['an edit', () => undefined],
+    ['a deploy', (job) => (job.deployment.version_id = '2')],
+  ])('is kept, with no warning: %s', async (_name, more) => {
+    let act;
+    const wrapServices = (services, step) => {
+      if (step !== 'send') return services;
+      const [workspace] = services.workspaces;
+      const { databricks } = workspace;
+      const getJob = (id) => databricks.jobs.getJob(id).finally(act);
+      return {
+        ...services,
+        workspaces: [{ ...workspace, databricks: { ...databricks, jobs: { ...databricks.jobs, getJob } } }],
+      };
+    };
+    const scene = await remedyWorld({ wrapServices, settings: { deployment: { kind: 'BUNDLE', version_id: '1' } } });
+    act = () => {
+      act = undefined;
+      scene.simulator.editJob(scene.jobId, (job) => ((job.job_clusters[0].new_cluster.num_workers = 8), more(job)));
+    };
+    await scene.world.advance(30 * MINUTE);
+    const owners = { ...scene.original.job_clusters[0].new_cluster, num_workers: 8 };
+    expect([scene.cluster(), await warningsOf(scene)]).toEqual([owners, []]);
   });
 });
 

@@ -23,9 +23,14 @@ export function doubtOfRace(before: Job, update: RawSettings, after: Job, now: n
   const isAsSent = Object.entries(update).every(([list, entries]) =>
     [entries].flat().every((entry) => [after.settings[list]].flat().some((one) => isDeepStrictEqual(one, entry))),
   );
-  const layout = layoutOf(after);
-  return isAsSent && layout !== layoutOf(before) ? { kind: 'raced', layout, until: now + SHOWN_MS } : undefined;
+  return isAsSent && layoutOf(after) !== layoutOf(before) ? racedIn(after, now) : undefined;
 }
+
+export const racedIn = (job: Job, now: number): Doubt => ({
+  kind: 'raced',
+  layout: layoutOf(job),
+  until: now + SHOWN_MS,
+});
 
 /** An edit's values where putting the job back does not reach them. */
 function strayValues(job: Job, edit: JobEdit): ClusterChange[] {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { currentApproval, LATEST_ARRIVAL_MS } from '../../../decide/budget.ts';
 import { doubtOfRace } from '../../../decide/remedies/doubts.ts';
 import { hasValues, ownersJob, undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
-import { clustersOf } from '../../../decide/remedies/renames.ts';
+import { clustersOf, isNewSince } from '../../../decide/remedies/renames.ts';
 import { changeJobEdits, readJobEdits } from '../../../ledger/job-edits.ts';
 import { newToken } from '../../../ledger/ledger.ts';
 import {
@@ -12,6 +12,7 @@ import {
   type ClusterChange,
   type JobEdit,
 } from '../../../model/job-edit.ts';
+import type { Job } from '../../../model/runs/run.ts';
 import { orFailure, ReadFailed } from '../../../util/errors.ts';
 import { GATES, passGates, type Wait } from '../../gates/gates.ts';
 import { recheck, type ActionContext } from '../action.ts';
@@ -37,6 +38,11 @@ export async function borrowJob(context: ActionContext, wanted: Wanted): Promise
   const run = await recheck(context, context.intent);
   return typeof run === 'string' ? later(run, 1) : (await passGates(GATES.beforeClaim, context)).wait;
 }
+
+const isAsRecorded = (job: Job, edit: JobEdit) =>
+  job.bundleVersion === edit.bundleVersion &&
+  !clustersOf(job).some((ref) => isNewSince(edit, ref)) &&
+  hasValues(job, edit.changes, 'was');
 
 /** How to put the job back is recorded first. */
 async function editJob(context: ActionContext, { changes, chosen }: Wanted): Promise<Wait | undefined> {
@@ -83,8 +89,17 @@ async function editJob(context: ActionContext, { changes, chosen }: Wanted): Pro
       edits.map((one) => (one.id === edit.id && one.state === 'standing' ? { ...one, ...fields } : one)),
     );
 
-  const update = updateFor(job, [...undoingOf(job, known), ...changes]);
-  const reply = update ? await sendUpdate(workspace, job, update) : ({ kind: 'accepted' } as const);
+  const forget = () =>
+    changeJobEdits(table, workspace.name, jobId, (edits) => edits.filter(({ id }) => id !== edit.id));
+
+  // An update writes whole entries, so nothing comes between it and the read that they are from.
+  const latest = await readJob();
+  if (latest instanceof ReadFailed || !isAsRecorded(ownersJob(latest, known), edit)) {
+    await forget();
+    return latest instanceof ReadFailed ? later('job-unreadable') : later('job-changed', 1);
+  }
+  const update = updateFor(latest, [...undoingOf(latest, known), ...changes]);
+  const reply = update ? await sendUpdate(workspace, latest, update) : ({ kind: 'accepted' } as const);
   const tell = (message: string) =>
     services.ledger.addEvent(record, {
       type: 'edited',
@@ -97,7 +112,7 @@ async function editJob(context: ActionContext, { changes, chosen }: Wanted): Pro
     return later('edit-refused', 0);
   }
   if (reply.kind === 'not-taken') {
-    await changeJobEdits(table, workspace.name, jobId, (edits) => edits.filter(({ id }) => id !== edit.id));
+    await forget();
     return later('edit-not-taken', Math.max(reply.retryAfterSeconds, RETRY_SECONDS));
   }
 
@@ -105,7 +120,7 @@ async function editJob(context: ActionContext, { changes, chosen }: Wanted): Pro
   const isRead = !(after instanceof ReadFailed);
   if (reply.kind === 'unclear' && !(isRead && hasValues(after, changes, 'is')))
     return later('edit-unclear', 4 * RETRY_SECONDS);
-  const doubt = isRead && update && doubtOfRace(job, update, after, context.now());
+  const doubt = isRead && update && doubtOfRace(latest, update, after, context.now());
   if (doubt) {
     // A deploy just before the update looks like one just after it that chose the same values, so they are left.
     await amend({ mayArriveUntil: undefined, doubt });

@@ -1,8 +1,10 @@
-import { doubtOfValues, isSettled } from '../../../decide/remedies/doubts.ts';
-import { undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
+import { doubtOfValues, isSettled, racedIn } from '../../../decide/remedies/doubts.ts';
+import { hasValues, undoingOf, updateFor } from '../../../decide/remedies/owners-settings.ts';
+import { clustersOf } from '../../../decide/remedies/renames.ts';
 import { changeJobEdits, readJobEdits } from '../../../ledger/job-edits.ts';
 import { mayStand, standingOf, type JobEdit } from '../../../model/job-edit.ts';
 import { isIn } from '../../../model/run-record.ts';
+import type { Job } from '../../../model/runs/run.ts';
 import type { Workspace } from '../../../services.ts';
 import { ignoring, NotFound, orFailure, ReadFailed, TuckpointError } from '../../../util/errors.ts';
 import { runUsing, type RestoringServices } from './restore.ts';
@@ -51,6 +53,12 @@ export async function reviewDoubts(
   return doubted.filter((edit) => !closed.includes(edit));
 }
 
+/** Once a deploy has been seen without an edit's values, they are not the deploy's if they turn up under its version. */
+function pastDeploy(edit: JobEdit, job: Job | undefined): JobEdit {
+  if (!job || job.bundleVersion === edit.bundleVersion || !hasValues(job, edit.changes, 'was')) return edit;
+  return { ...edit, bundleVersion: job.bundleVersion, clusters: clustersOf(job), isOvertaken: true };
+}
+
 /** An edit that had no clear answer can take effect after it was given up. It then stands again. */
 async function findLateArrival(
   { ledger, clock }: RestoringServices,
@@ -64,10 +72,15 @@ async function findLateArrival(
   const job = await workspace.databricks.jobs.getJob(jobId).catch(ignoring(NotFound));
   const arrived = job && watched.find((edit) => updateFor(job, undoingOf(job, [edit])));
   const next = (edit: JobEdit): JobEdit => {
-    if (edit.id === arrived?.id) return { ...edit, state: 'standing', failedRestores: undefined, retryAt: undefined };
+    if (edit.id === arrived?.id) {
+      // Its values can be taken out, but not what else it has put back as it was before the deploy.
+      const doubt = edit.isOvertaken ? racedIn(job!, readAt) : edit.doubt;
+      return { ...edit, state: 'standing', failedRestores: undefined, retryAt: undefined, doubt };
+    }
     const doubt = job && !arrived && mayStand(edit) && !edit.doubt && doubtOfValues(job, edit, readAt);
     if (doubt) return { ...edit, doubt, mayArriveUntil: undefined };
-    return !arrived && edit.mayArriveUntil! < readAt ? { ...edit, mayArriveUntil: undefined } : edit;
+    if (arrived || !mayStand(edit)) return edit;
+    return edit.mayArriveUntil! < readAt ? { ...edit, mayArriveUntil: undefined } : pastDeploy(edit, job);
   };
   // If another edit has been made since these were read, what the job shows may be that one.
   const saved = await changeJobEdits(ledger.table, workspace.name, jobId, (all) =>
