@@ -5,7 +5,7 @@ import { roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
 import type { Rerun } from '../model/runs/requests.ts';
 import { canBeWaived } from '../model/waivers.ts';
 import { checkBudget, currentApproval, onlyWatching } from './budget.ts';
-import { jobChanges, keyOfChange } from './changes/job-changes.ts';
+import { jobChanges, keysOfChanges } from './changes/job-changes.ts';
 import { CHECKS, WATCH_ONLY_CHECKS } from './checks/all.ts';
 import { backoffEnd } from './checks/causes.ts';
 import { rerunKindOf } from './checks/consent.ts';
@@ -69,7 +69,7 @@ function weigh(facts: Facts): Decision {
     reasons: endWaiting(facts, superseded ? [...standing, superseded] : standing),
     rollbacks,
     tasks: tasks.map(({ key }) => key),
-    changes: [...new Set(changes.map(keyOfChange))],
+    changes: keysOfChanges(facts, tasks, changes),
   };
   // The first of these that applies is the decision.
   return (

@@ -44,6 +44,8 @@ export interface Effect {
   noStatement?: true;
   /** It stands for code that could not be opened: it is `elsewhere` if it is only not at hand here. */
   unopened?: 'elsewhere' | 'failed';
+  /** It is not in the code. It stands for what an attempt may have done if a file that was saved again then differed. */
+  resaved?: true;
   /** The module whose code could not be read. */
   module?: string;
   /** Its statement has the comment `tuckpoint: repeatable`. Whether that counts is for the policy to say. */
@@ -92,6 +94,8 @@ export interface TaskReading {
   digest?: string;
   /** The files that the task runs, imports or opens, and that have been edited or replaced since an attempt. */
   changed: string[];
+  /** The keys of the wheels, of its attempts and of a rerun, that differ only in the build time in their names. */
+  sameBuilds?: string[];
   /** What the code of a rerun was read from. */
   sources?: Source[];
   /** The attempts that `reached` speaks for. */

@@ -31,7 +31,7 @@ export const claimSchema = z.object({
   tasksChosen: z.boolean(),
   /** The job was edited for it. */
   borrowed: z.boolean().optional(),
-  /** Keys of the job changes that this request went ahead over. They do not hold the next failure. */
+  /** Keys of the job changes and renamed wheels that this request went ahead over. They do not hold the next failure. */
   changes: z.array(z.string()),
 });
 export type Claim = z.infer<typeof claimSchema>;

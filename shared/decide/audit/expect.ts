@@ -26,7 +26,7 @@ export function expectationOf(task: TaskProgress, given: CodeFacts): Expectation
   const isHeldAnyway =
     !grounds && (obstacles.length === 0 || obstacles.some(({ effect }) => effect.kind === 'unknown'));
   const isCalledSafe = toldOnly || (saysIdempotent && (!reading || unknown.length > 0)) || unknown.some(isVouched);
-  const isEdited = Boolean(reading?.changed.length);
+  const isEdited = Boolean(reading?.changed.length) || effects.some(({ resaved }) => resaved);
   const isOwners = saysIdempotent || writes || effects.some(isVouched) || approvalsOf(task, facts).length > 0;
   const attempts = attemptsThatRan(task);
   return {

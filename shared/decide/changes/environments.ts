@@ -2,6 +2,7 @@ import { innerSettings, isRecord } from '../../model/runs/parameters.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
 import type { Job, RawSettings, Run, TaskDefinition } from '../../model/runs/run.ts';
 import { maskFor } from '../../text/known-secrets.ts';
+import { withBuildsAlike, type SameBuilds } from './builds.ts';
 import type { JobChange } from './job-changes.ts';
 import { settingsDifferences } from './settings.ts';
 
@@ -50,15 +51,19 @@ function comparable({ client, ...spec }: RawSettings, redacted: string[]): RawSe
   return { ...spec, environment_version: spec.environment_version || client, variables: Object.fromEntries(variables) };
 }
 
-export function environmentChanges(run: Run, job: Job, tasks: readonly TaskProgress[]): JobChange[] {
+export function environmentChanges(
+  run: Run,
+  job: Job,
+  tasks: readonly TaskProgress[],
+  sameBuilds: SameBuilds,
+): JobChange[] {
   const mask = maskFor(run, job);
   return pairsOf(run, job, tasks).flatMap((pair) => {
     const { task, subject, before, after } = pair;
     if (!before) return [];
     const redacted = redactedIn(pair);
-    const details = after
-      ? settingsDifferences(comparable(before, redacted), comparable(after, redacted), mask)
-      : ['it was removed'];
+    const work = (spec: RawSettings) => withBuildsAlike(comparable(spec, redacted), sameBuilds(task));
+    const details = after ? settingsDifferences(work(before), work(after), mask) : ['it was removed'];
     return details.map((detail): JobChange => ({ kind: 'settings', task, subject, detail }));
   });
 }

@@ -5,7 +5,7 @@ import type { Job, RawSettings, Run, TaskDefinition } from '../../model/runs/run
 import { moment } from '../../text/phrases.ts';
 import { oneLine } from '../../text/plain.ts';
 import { ReadFailed } from '../../util/errors.ts';
-import { readingOf, wholeReadingOf, type CodeFacts } from '../code/task.ts';
+import { readingOf, type CodeFacts } from '../code/task.ts';
 import type { Facts } from '../facts.ts';
 import type { JobChange } from './job-changes.ts';
 import { settingsDifferences } from './settings.ts';
@@ -82,6 +82,9 @@ function editsOf(facts: Known, task: TaskProgress): string[] {
 export const isBareRedeploy = ({ subject }: JobChange, facts: CodeFacts, tasks: readonly TaskProgress[]): boolean =>
   subject === BUNDLE &&
   tasks.every((task) => {
-    const reading = wholeReadingOf(task, facts);
-    return task.definition.kind === 'condition' || (reading?.digest !== undefined && reading.changed.length === 0);
+    if (task.definition.kind === 'condition') return true;
+    const reading = readingOf(task, facts);
+    if (reading?.digest === undefined || reading.changed.length > 0) return false;
+    // What an attempt may have run in between is for the check of its effects to weigh.
+    return [...reading.reached, ...reading.rerun.effects].every(({ kind, resaved }) => kind !== 'unknown' || resaved);
   });

@@ -4,6 +4,7 @@ import type { Progress, TaskProgress } from '../../model/runs/progress.ts';
 import type { Job, JobSpec, Run, TaskDefinition } from '../../model/runs/run.ts';
 import { maskFor, type Mask } from '../../text/known-secrets.ts';
 import { list } from '../../text/phrases.ts';
+import { withBuildsAlike, type SameBuilds } from './builds.ts';
 import type { JobChange } from './job-changes.ts';
 import { settingsDifferences, workOf } from './settings.ts';
 
@@ -19,7 +20,7 @@ export function jobClusterOf(task: TaskDefinition, { clusters }: JobSpec): strin
 }
 
 /** Changes to the settings of these tasks, and of the job clusters that they run on. */
-export function taskChanges(run: Run, job: Job, tasks: readonly TaskProgress[]): JobChange[] {
+export function taskChanges(run: Run, job: Job, tasks: readonly TaskProgress[], sameBuilds: SameBuilds): JobChange[] {
   const mask = maskFor(run, job);
   const today = new Map(job.tasks.map((task) => [task.key, task]));
   return tasks.flatMap(({ key, definition }) => {
@@ -27,7 +28,8 @@ export function taskChanges(run: Run, job: Job, tasks: readonly TaskProgress[]):
     if (!current) return [];
     const about = (subject: string) => (detail: string) => ({ kind: 'settings', task: key, subject, detail }) as const;
     const [was, is] = [jobClusterOf(definition, job), clusterKeyOf(current)];
-    const own = settingsDifferences(workOf(definition.settings), workOf(current.settings), mask);
+    const work = ({ settings }: TaskDefinition) => withBuildsAlike(workOf(settings), sameBuilds(key));
+    const own = settingsDifferences(work(definition), work(current), mask);
     if (was !== is) own.push(`job_cluster_key: ${was ?? '(not set)'} -> ${is ?? '(not set)'}`);
     const ofCluster = is !== undefined && was === is ? clusterDifferences(run, job, definition, is, mask) : [];
     return [...own.map(about(`task ${key}`)), ...ofCluster.map(about(`cluster ${is}`))];

@@ -33,6 +33,7 @@ export function readingOfChild(children: readonly ChildFacts[]): TaskReading {
     reached: parts.flatMap(({ reached }) => reached),
     rerun: { ...whole, effects: parts.flatMap(({ rerun }) => rerun) },
     changed: [...new Set(readings.flatMap(({ changed }) => changed))],
+    sameBuilds: [...new Set(readings.flatMap(({ sameBuilds = [] }) => sameBuilds))],
     refused: [...new Set(readings.flatMap(({ refused = [] }) => refused))],
     finished: parts.flatMap(({ finished }) => finished ?? []),
     declared: [...tables.values()]

@@ -4,7 +4,7 @@ import { canBeRemembered } from './remembered.ts';
 
 /** One thing that an owner can do so that an effect no longer needs a person. */
 export interface Fix {
-  kind: 'access' | 'harmlessModules' | 'tables' | 'writes' | 'comment' | 'remember' | 'idempotent';
+  kind: 'approve' | 'access' | 'harmlessModules' | 'tables' | 'writes' | 'comment' | 'remember' | 'idempotent';
   /** A full sentence. It may hold the name of a module or a table, which is the user's text. */
   advice: string;
 }
@@ -27,6 +27,11 @@ export function fixesFor(effect: Effect, key: string, { digest, refused }: Shown
   const { kind, module, table, operation, readsItself } = effect;
   const isLogged = kind === 'delta-write' && operation === 'append' && !readsItself;
   const fixes: [Fix['kind'], string | false | undefined][] = [
+    [
+      'approve',
+      effect.resaved &&
+        'The code is the same as when tuckpoint last saw it, but Databricks keeps no history of it. If nothing else was deployed or edited in between, approve the run.',
+    ],
     [
       'access',
       kind === 'unknown' &&

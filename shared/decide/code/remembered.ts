@@ -13,9 +13,9 @@ import type { CodeFacts } from './task.ts';
 export const keyOfEffect = ({ kind, does, table, at }: Effect): string =>
   digest(kind, does, table, at.file.split('/').at(-1), at.cell, at.line, at.text);
 
-/** A write is for history to decide, even one whose table is not known. */
-export const canBeRemembered = ({ kind, operation }: Effect): boolean =>
-  kind === 'outside' || (kind === 'unknown' && !operation);
+/** A write is for history to decide, even one whose table is not known. A deploy's doubt is of one run only. */
+export const canBeRemembered = ({ kind, operation, resaved }: Effect): boolean =>
+  !resaved && (kind === 'outside' || (kind === 'unknown' && !operation));
 
 export const parametersOf = (task: TaskProgress, { run, mask, recorded }: CodeFacts): string =>
   digestOfParameters(run, task, mask, recorded.overrides);

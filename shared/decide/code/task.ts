@@ -59,7 +59,7 @@ export function rememberableOf(task: Keyed, facts: CodeFacts, effects: readonly 
 export function wholeReadingOf(task: Pick<TaskProgress, 'key'>, facts: CodeFacts): TaskReading | undefined {
   const reading = readingOf(task, facts);
   const effects = reading && [...reading.reached, ...reading.rerun.effects];
-  return effects?.every(({ kind }) => kind !== 'unknown') ? reading : undefined;
+  return effects?.every(({ kind, resaved }) => kind !== 'unknown' && !resaved) ? reading : undefined;
 }
 
 function shownBy(task: TaskProgress, facts: CodeFacts, part: 'reached' | 'rerun'): ShownByCode | undefined {

@@ -34,6 +34,9 @@ export function partsOf(resource: Resource): [ResourceType, string] {
   return [resource.slice(0, space) as ResourceType, resource.slice(space + 1)];
 }
 
+/** As a message names it. */
+export const nameOf = (resource: Resource): string => resource.replace(/^(file|notebook|wheel) /, '');
+
 /** An export and a source file differ in their blank cells and white space. */
 export const digestOfNotebook = ({ language, cells }: Notebook): string =>
   digest(language, cells.map((cell) => cell.replace(/\r\n?/g, '\n').trim()).filter(Boolean));

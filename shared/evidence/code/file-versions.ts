@@ -13,6 +13,16 @@ const MAX_AGE_MS = 3 * DAY;
 /** So that passes which follow one another closely write nothing. */
 const REFRESH_MS = 10 * MINUTE;
 
+export type Span = Pick<FileVersion, 'from' | 'to'>;
+
+/**
+ * - `same`: it has not been saved since the span began, or one save with this content was seen to last through it.
+ * - `as-last-seen`: it is what was last seen before. Other code may have been saved after that, and taken back. A
+ *   bundle's count of its deploys cannot rule that out, since it misses an edit by hand and a deploy that broke off.
+ * - `other`: it differs, or there is nothing to compare it with.
+ */
+export type Likeness = 'same' | 'as-last-seen' | 'other';
+
 /** What is known of the past of files that a deploy may have saved again. */
 export class FileHistory {
   readonly #kept: readonly FileVersion[];
@@ -25,25 +35,22 @@ export class FileHistory {
     this.#byFile = Map.groupBy(kept, ({ file }) => file);
   }
 
-  /** Proof that what is there today was there at a time: it has not been saved since, or was seen on both sides of it. */
-  wasThere(resource: Resource, found: Found, at: number): boolean {
-    return (found.modifiedAt !== undefined && found.modifiedAt <= at) || this.#wasLastSeen(resource, found, at, 0);
+  /** How what is there today compares with what was there throughout a span of time. */
+  compare(resource: Resource, found: Found, { from: start, to: end }: Span): Likeness {
+    if (found.modifiedAt !== undefined && found.modifiedAt <= start) return 'same';
+    const versions = this.#versionsOf(resource);
+    const savedAt = Math.max(...versions.flatMap(({ from }) => (from <= start ? from : [])));
+    const during = versions.filter(({ from }) => from >= savedAt && from <= end);
+    if (during.some(({ content }) => content !== found.digest)) return 'other';
+    const seenAt = Math.max(...during.flatMap(({ from, to }) => (from === savedAt ? to : [])));
+    if (seenAt >= end) return 'same';
+    return seenAt + MAX_AGE_MS >= start ? 'as-last-seen' : 'other';
   }
 
-  /**
-   * That it is also what was last seen before a time. This is no proof: other code may have been deployed after that
-   * sighting, and taken back since.
-   */
-  wasThereBefore(resource: Resource, found: Found, at: number): boolean {
-    return this.wasThere(resource, found, at) || this.#wasLastSeen(resource, found, at, MAX_AGE_MS);
-  }
+  /** All that it has been seen to hold. */
+  contentsOf = (resource: Resource): string[] => this.#versionsOf(resource).map(({ content }) => content);
 
-  #wasLastSeen(resource: Resource, found: Found, at: number, withinMs: number): boolean {
-    const earlier = this.#byFile.get(digest(resource))?.filter(({ from }) => from <= at) ?? [];
-    const savedAt = Math.max(...earlier.map(({ from }) => from));
-    const latest = earlier.filter(({ from }) => from === savedAt);
-    return latest.length > 0 && latest.every(({ content, to }) => content === found.digest && at <= to + withinMs);
-  }
+  #versionsOf = (resource: Resource) => this.#byFile.get(digest(resource)) ?? [];
 
   /** The versions that these answers show, unless what is kept says much the same. */
   newsIn(answers: ReadonlyMap<Resource, Answer>, { run, now }: LoadedRun): FileVersion[] | undefined {

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import type { CodeApi } from '../../databricks/code.ts';
+import { keyOfBuild } from '../../decide/changes/builds.ts';
 import { sourcePathOf } from '../../decide/changes/source.ts';
 import { codeMatters } from '../../decide/code/task.ts';
 import type { Facts } from '../../decide/facts.ts';
@@ -8,16 +9,18 @@ import { Unreadable, type Notebook } from '../../effects/task-code.ts';
 import { absolutePath } from '../../effects/tasks/paths.ts';
 import type { TaskInput } from '../../effects/tasks/read-task.ts';
 import { codeSettingsOf } from '../../model/runs/git.ts';
-import { attemptsThatRan, type PlacedAttempt, type TaskProgress } from '../../model/runs/progress.ts';
+import { attemptsThatRan, latestEndOf, type PlacedAttempt, type TaskProgress } from '../../model/runs/progress.ts';
 import { mayHaveRunCode } from '../../model/runs/results.ts';
 import { Forbidden, NotFound, orFailure, Unavailable } from '../../util/errors.ts';
+import { findSameBuilds, resourceOfBuild } from './builds.ts';
 import { readExport } from './exports.ts';
-import { digestOfNotebook, partsOf, Refused, type Found, type Resource } from './fetcher.ts';
+import { digestOfNotebook, nameOf, partsOf, Refused, type Found, type Resource } from './fetcher.ts';
 import { inputOfRerun, inputsOfAttempt, rootOf, type InputContext } from './inputs.ts';
 import { maxExports } from './limits.ts';
 import { gitFolderAbove, isData } from './places.ts';
 import type { Readings, Traced } from './readings.ts';
-import type { FileHistory } from './file-versions.ts';
+import type { FileHistory, Likeness } from './file-versions.ts';
+import { doubtsAbout, RESAVED } from './resaved.ts';
 import { differingIn, digestOfCode, reachedIn, sourcesOf } from './sources.ts';
 import type { Doubt } from './workspace.ts';
 
@@ -32,6 +35,8 @@ export async function readCodeOf(context: CodeContext, key: string): Promise<Tas
   const task = context.loaded.progress.task(key)!;
   const whole = context.history.task(key)!;
   const attempts = attemptsThatRan(whole);
+  const input = await inputOfRerun(context, task);
+  const builds = await findSameBuilds(context.readings.fetcher, context.files, context.loaded.run, whole, input);
   const ofAttempts = await pMap(
     attempts,
     (attempt, index) =>
@@ -41,7 +46,6 @@ export async function readCodeOf(context: CodeContext, key: string): Promise<Tas
   const latest = whole.attempts.find(({ id }) => id === task.latest.id)!;
   const ran = ofAttempts[attempts.indexOf(latest)];
 
-  const input = await inputOfRerun(context, task);
   const [notebook, edited] = await notebookOfRerun(context, input, latest, ran?.notebook);
   const rerun = await readInPlace(context.reader.code, context.readings, { ...input, notebook });
   const asked = [...rerun.asked.keys(), ...(ran?.asked ?? [])];
@@ -53,12 +57,17 @@ export async function readCodeOf(context: CodeContext, key: string): Promise<Tas
   const usedRoot = context.head && rootOf({ ...context, head: undefined }, task);
   const pushed = usedRoot && rerun.asked.size > 0 ? await differingIn(context.readings.fetcher, usedRoot, sources) : [];
   const version = digestOfCode({ ...input, notebook }, rerun);
+  const rebuilt = new Set(builds.map(resourceOfBuild));
+  // The attempt had another name for today's build, and that is what it is compared by.
+  const compared = asked.filter((resource) => !rebuilt.has(resource) || ran?.asked.includes(resource));
+  const { idempotent: _idempotent, ...withoutComment } = rerun.reading;
   return {
     reached: [...new Map(reached.map((effect) => [JSON.stringify(effect), effect])).values()],
     inputsAtFailure: ran?.inputs,
-    rerun: rerun.reading,
+    rerun: ofAttempts.some(({ losesComment }) => losesComment) ? withoutComment : rerun.reading,
     digest: version,
-    changed: [...changedSince(context, whole, latest, asked, ran?.notebook, edited), ...(version ? pushed : [])],
+    changed: [...changedSince(context, latest, compared, ran?.notebook, edited), ...(version ? pushed : [])],
+    sameBuilds: builds.map(keyOfBuild),
     sources,
     attemptIds: attempts.map(({ id }) => id),
     refused: [...new Set(answers.flatMap((answer) => (answer instanceof Refused ? answer.message : [])))],
@@ -91,33 +100,42 @@ function readAt({ history, loaded }: CodeContext, attempt: PlacedAttempt, resour
   return starts.length > 0 ? Math.min(...starts) : loaded.run.startedAt;
 }
 
-/**
- * Other code that an attempt ran unseen may have consumed its input, so a task that has run takes proof. That cannot
- * matter to one that ran nothing, or whose owner's word is final whatever its code does.
- */
-function isAsItWas(context: CodeContext, task: TaskProgress, attempt: PlacedAttempt, resource: Resource, found: Found) {
+/** Code can import or open a file at any time until it ends. One that never ran would follow what the run's others did. */
+function likenessOf(context: CodeContext, attempt: PlacedAttempt, resource: Resource, found: Found): Likeness {
   const { files, loaded } = context;
-  const at = readAt(context, attempt, resource);
-  const takesProof = attemptsThatRan(task).length > 0 && codeMatters(task.key, loaded.policy);
-  return takesProof ? files.wasThere(resource, found, at) : files.wasThereBefore(resource, found, at);
+  const to = (mayHaveRunCode(attempt) ? attempt.endedAt : latestEndOf(loaded.run)) || loaded.now;
+  return files.compare(resource, found, { from: readAt(context, attempt, resource), to });
 }
 
 async function readAttempt(context: CodeContext, task: TaskProgress, attempt: PlacedAttempt, withExport: boolean) {
   const { notebook, skipped, failedIn } = (withExport && (await readExport(context.reader.code, attempt))) || {};
-  const doubt: Doubt = (resource, found) => {
-    if (isAsItWas(context, task, attempt, resource, found)) return;
-    if (context.files.wasThereBefore(resource, found, readAt(context, attempt, resource)))
-      return 'it was saved again after the attempt began, and may have held other code in between';
+  const inputs = await inputsOfAttempt(context, task, attempt);
+  const read = (doubt: Doubt) =>
+    Promise.all(
+      inputs.map((input) => readInPlace(context.reader.code, context.readings, { ...input, notebook }, doubt)),
+    );
+  const wasReached = ({ reachedFrom = 0 }: Effect) => !skipped?.has(reachedFrom);
+  const effectsOf = (some: Traced[]) => some.flatMap(({ reading }) => reading.effects.filter(wasReached));
+
+  const resaved = new Set<Resource>();
+  const ifChanged: Doubt = (resource, found) => {
+    const likeness = likenessOf(context, attempt, resource, found);
+    if (likeness === 'as-last-seen') resaved.add(resource);
+    if (likeness !== 'other') return undefined;
     return found.modifiedAt ? 'it has changed since the attempt' : 'Databricks does not say when it was last edited';
   };
-  const inputs = await inputsOfAttempt(context, task, attempt);
-  const traces = await Promise.all(
-    inputs.map((input) => readInPlace(context.reader.code, context.readings, { ...input, notebook }, doubt)),
-  );
-  const wasReached = ({ reachedFrom = 0 }: Effect) => !skipped?.has(reachedFrom);
+  const traces = await read(ifChanged);
+  const effects = effectsOf(traces);
+  // It very likely ran what was last seen, so those effects stand. It is read again for what else it may have done.
+  const isInDoubt = resaved.size > 0 && codeMatters(task.key, context.loaded.policy);
+  const proved = isInDoubt
+    ? await read((resource, found) => ifChanged(resource, found) ?? (resaved.has(resource) ? RESAVED : undefined))
+    : traces;
   return {
     notebook,
-    effects: traces.flatMap(({ reading }) => reading.effects.filter(wasReached)),
+    effects: isInDoubt ? [...effects, ...doubtsAbout(resaved, effects, effectsOf(proved))] : effects,
+    /** Its comment `tuckpoint: idempotent` is in a file that may have lacked it. */
+    losesComment: traces.some(({ reading }, index) => reading.idempotent && !proved[index]!.reading.idempotent),
     inputs: traces
       .flatMap(({ reading }) => reading.inputs ?? [])
       .filter(({ reachedFrom }) => failedIn === undefined || reachedFrom === failedIn),
@@ -151,7 +169,6 @@ async function notebookOfRerun(
 
 function changedSince(
   context: CodeContext,
-  task: TaskProgress,
   latest: PlacedAttempt,
   asked: readonly Resource[],
   exported: Notebook | undefined,
@@ -162,10 +179,7 @@ function changedSince(
     const found = answer instanceof Unreadable ? undefined : answer;
     if (exported && resource === `notebook ${edited}`) return found?.digest !== digestOfNotebook(exported);
     if (!found?.modifiedAt || isData(partsOf(resource)[1])) return false;
-    return !isAsItWas(context, task, latest, resource, found);
+    return likenessOf(context, latest, resource, found) === 'other';
   };
-  return [...new Set(asked)]
-    .filter(hasChanged)
-    .map((resource) => resource.replace(/^(file|notebook|wheel) /, ''))
-    .sort();
+  return [...new Set(asked)].filter(hasChanged).map(nameOf).sort();
 }

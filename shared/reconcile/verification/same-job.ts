@@ -1,3 +1,4 @@
+import { isKeyOfBuild, withBuildsAlike } from '../../decide/changes/builds.ts';
 import { settingsDifferences, workOf } from '../../decide/changes/settings.ts';
 import { hold, note, type Reason } from '../../model/reasons.ts';
 import { commitOf } from '../../model/runs/git.ts';
@@ -9,9 +10,9 @@ import type { Check } from './check.ts';
 
 /** Nothing locks a job between the decision and the request. Each attempt shows what it really ran. */
 export const checkSameJobRan: Check = ({ subject, run, ranAgain, recorded }) => {
-  const unchanged = new Set(
+  const unchanged = new Map(
     recorded.claims.flatMap(({ reply, changes }) =>
-      reply?.kind === 'accepted' && changes.length === 0 ? reply.id : [],
+      reply?.kind === 'accepted' && changes.every(isKeyOfBuild) ? [[reply.id, changes] as const] : [],
     ),
   );
   // A workspace may show the parameters that a repair was sent among its tasks' own.
@@ -19,8 +20,9 @@ export const checkSameJobRan: Check = ({ subject, run, ranAgain, recorded }) => 
   const isSent = (line: string) => sent.some((name) => line.includes(`.${name}: `));
   const [edits, commits] = [new Set<string>(), new Set<string>()];
 
-  function compare(key: string, before: PlacedAttempt, after: PlacedAttempt): void {
-    const lines = settingsDifferences(workOf(before.task.settings), workOf(after.task.settings), maskFor(run));
+  function compare(key: string, before: PlacedAttempt, after: PlacedAttempt, sameBuilds: string[]): void {
+    const work = ({ task }: PlacedAttempt) => withBuildsAlike(workOf(task.settings), sameBuilds);
+    const lines = settingsDifferences(work(before), work(after), maskFor(run));
     for (const line of lines) if (!isSent(line)) edits.add(`task ${key}: ${line}`);
     const [was, is] = [commitOf(before.git), commitOf(after.git)];
     if (was && is && was !== is) commits.add(`${was} -> ${is}`);
@@ -28,8 +30,8 @@ export const checkSameJobRan: Check = ({ subject, run, ranAgain, recorded }) => 
   for (const { key, attempts } of ranAgain) {
     for (const [index, attempt] of attempts.entries()) {
       const before = attempts[index - 1];
-      if (before && before.round < attempt.round && unchanged.has(run.rounds[attempt.round]?.repairId ?? ''))
-        compare(key, before, attempt);
+      const sameBuilds = unchanged.get(run.rounds[attempt.round]?.repairId ?? '');
+      if (before && before.round < attempt.round && sameBuilds) compare(key, before, attempt, sameBuilds);
     }
   }
 
