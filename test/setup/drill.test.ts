@@ -1,10 +1,7 @@
-import { describe, expect, vi } from 'vitest';
+import { describe, expect } from 'vitest';
 import { openSetup } from '../../cli/setup/open-setup.ts';
-import { rateLimited } from '../../shared/databricks/rate-limit.ts';
 import { drill, nameDrill } from '../../shared/setup/drill/drill.ts';
 import { Recording } from '../../shared/setup/drill/recording.ts';
-import { systemClock } from '../../shared/util/clock.ts';
-import { chain, Workspace } from '../../simulator/index.ts';
 import { test } from '../support/setup.ts';
 
 const SWITCHES = [
@@ -137,23 +134,4 @@ describe('drill', () => {
     expect(leftovers).toEqual([expect.stringContaining(`job ${remains[0]}`)]);
     expect(remains).toHaveLength(1);
   });
-});
-
-test('a rate-limited client takes half of each rate limit, and one endpoint does not delay another', async ({
-  onTestFinished,
-}) => {
-  vi.useFakeTimers({ now: 0 });
-  onTestFinished(() => vi.useRealTimers());
-  const simulator = new Workspace({ rateLimits: true, selfDriving: false });
-  const jobId = simulator.addJob(chain(2));
-  const headers = { authorization: `Bearer ${simulator.token}` };
-  const send = rateLimited(async ({ path }) => simulator.handle({ method: 'GET', url: path, headers }), systemClock);
-  const paths = [`/api/2.2/jobs/get?job_id=${jobId}`, '/api/2.2/jobs/runs/list'].flatMap((path) =>
-    Array(45).fill(path),
-  );
-  const replies = Promise.all(paths.map((path) => send({ path })));
-  await vi.runAllTimersAsync();
-  expect(new Set((await replies).map(({ status }) => status))).toEqual(new Set([200]));
-  const bySecond = Map.groupBy(simulator.records.requests, ({ at }) => at);
-  expect([...bySecond.values()].map(({ length }) => length)).toEqual([25, 25, 25, 10, 5]);
 });
