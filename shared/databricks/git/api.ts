@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { LRUCache } from 'lru-cache';
+import { callCache } from '../../util/call-cache.ts';
 import { CredentialsRefused, Forbidden, ReadFailed, Unavailable } from '../../util/errors.ts';
 import type { Connection } from '../credentials.ts';
 import { LOOPBACK } from '../host.ts';
@@ -31,8 +31,8 @@ const isThrottled = ({ status, text }: HttpResponse) => status === 403 && /rate 
 /** The files of a commit, from its Git host. Its errors are phrases that follow "as". */
 export function gitApi({ clock, reach }: Connection, tokens: GitTokens = new Map()) {
   // A commit never changes.
-  const listings = new LRUCache<string, GitEntry[]>({ maxSize: 100_000, sizeCalculation: ({ length }) => length + 1 });
-  const files = new LRUCache<string, Uint8Array>({ maxSize: CACHE_BYTES, sizeCalculation: ({ length }) => length + 1 });
+  const listings = callCache<GitEntry[]>(100_000, ({ length }) => length);
+  const files = callCache<Uint8Array>(CACHE_BYTES, ({ length }) => length);
 
   function requireToken(host: string) {
     const readToken = tokens.get(host);
@@ -96,17 +96,17 @@ export function gitApi({ clock, reach }: Connection, tokens: GitTokens = new Map
   async function list(checkout: Checkout, path: string): Promise<GitEntry[] | undefined> {
     const folder = await find(checkout, path);
     if (folder?.kind !== 'folder') return undefined;
-    const kept = listings.get(keyOf(checkout, path));
-    if (kept) return kept;
+    return listings(keyOf(checkout, path), () => entriesOf(checkout, path, folder));
+  }
+
+  async function entriesOf(checkout: Checkout, path: string, { id }: GitEntry): Promise<GitEntry[]> {
     const { provider, requests } = open(checkout);
     const all: GitEntry[] = [];
     let page: string | undefined;
     for (let pages = 0; pages < MAX_PAGES; pages += 1) {
-      const { entries, next } = await provider.list(requests, { commit: checkout.commit, path, id: folder.id }, page);
+      const { entries, next } = await provider.list(requests, { commit: checkout.commit, path, id }, page);
       all.push(...entries);
-      if ((page = next) !== undefined) continue;
-      listings.set(keyOf(checkout, path), all);
-      return all;
+      if ((page = next) === undefined) return all;
     }
     throw new ReadFailed(`its folder is over the limit of ${MAX_PAGES} pages`);
   }
@@ -115,10 +115,7 @@ export function gitApi({ clock, reach }: Connection, tokens: GitTokens = new Map
     const file = await find(checkout, path);
     if (file?.kind !== 'file') return undefined;
     const { provider, requests } = open(checkout);
-    const key = keyOf(checkout, path);
-    const bytes = files.get(key) ?? (await provider.read(requests, { commit: checkout.commit, path, id: file.id }));
-    files.set(key, bytes);
-    return bytes;
+    return files(keyOf(checkout, path), () => provider.read(requests, { commit: checkout.commit, path, id: file.id }));
   }
 
   /** The commit that a branch is at now. */
