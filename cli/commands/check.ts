@@ -1,8 +1,8 @@
 import { relative, sep } from 'node:path';
 import { readPolicyFile } from '../../shared/policy/file.ts';
 import { checkJob } from '../../shared/setup/check/check.ts';
+import { mapOverCode } from '../../shared/setup/check/over-jobs.ts';
 import { countVerdicts, isAtLeast, type JobCheck } from '../../shared/setup/check/report.ts';
-import { mapWithProgress } from '../../shared/setup/context.ts';
 import { count } from '../../shared/text/phrases.ts';
 import { InvalidInput } from '../../shared/util/errors.ts';
 import { loadBundle } from '../bundle/bundle.ts';
@@ -44,18 +44,14 @@ async function checkFolder({ text, options, env }: CommandContext): Promise<Chec
 /** With a stack, its policy applies. The code is read with the user's own credentials all the same. */
 async function checkDeployed(context: CommandContext): Promise<Checked> {
   const { options, env } = context;
-  const [{ jobsOf, openSetup }, { workspaceSource }] = await Promise.all([
-    import('../setup/open-setup.ts'),
-    import('../../shared/setup/check/workspace.ts'),
-  ]);
+  const { jobsOf, openSetup } = await import('../setup/open-setup.ts');
   const setup = await openSetup(context);
   const stack = stackOf(options, env);
   if (stack !== undefined) {
     const deployed = await (await import('../setup/deployed.ts')).openDeployed(context, stack, setup.databricks);
     Object.assign(setup, { name: deployed.session.workspace, policy: await deployed.readPolicy(setup.policy) });
   }
-  const source = workspaceSource(setup);
-  const jobs = await mapWithProgress(setup, 'Reading code', await jobsOf(setup, options, () => []), async (job) => ({
+  const jobs = await mapOverCode(setup, await jobsOf(setup, options, () => []), async (source, job) => ({
     id: job.id,
     ...(await checkJob(source, job)),
   }));

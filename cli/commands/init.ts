@@ -27,8 +27,9 @@ export async function init(context: CommandContext): Promise<Result> {
   const setup = await openSetup(context);
   // Databricks restarts a continuous job itself.
   const jobs = await jobsOf(setup, options, (listed) => listed.filter(({ continuous }) => !continuous));
-  const survey = await surveyWrites(setup, jobs, setup.clock.now() - options.days! * DAY);
-  const { text, ...counts } = draftPolicy(survey, schemaAddress(dirname(file)), await surveyCode(setup, jobs));
+  const since = setup.clock.now() - options.days! * DAY;
+  const [survey, code] = await Promise.all([surveyWrites(setup, jobs, since), surveyCode(setup, jobs)]);
+  const { text, ...counts } = draftPolicy(survey, schemaAddress(dirname(file)), code);
 
   const unread = survey.unreadable.size + survey.unanswered.size;
   const partial = survey.jobs.filter(({ gap }) => gap).length;

@@ -59,6 +59,7 @@ const volumePage = z.object({
   next_page_token: text,
 });
 
+const exported = z.object({ content: maybe(z.base64()) });
 const savedQuery = z.object({ query_text: z.string(), catalog: text, schema: text, update_time: text });
 const pipeline = z.object({ spec: z.record(z.string(), z.unknown()), last_modified: count });
 const defaultNamespace = z.object({ namespace: maybe(z.object({ value: text })) });
@@ -85,6 +86,20 @@ export const isInVolume = (path: string): boolean => path.startsWith('/Volumes/'
 
 export const filesPath = (api: 'files' | 'directories', path: string) =>
   `/api/2.0/fs/${api}${path.split('/').map(encodeURIComponent).join('/')}`;
+
+/** It does not say when they were saved, nor whether the object is of that kind. */
+export async function bytesOf(http: Http, path: string, kind: 'file' | 'notebook'): Promise<Uint8Array | undefined> {
+  if (isInVolume(path))
+    return http.download(quoted(path), { path: filesPath('files', path) }).catch(ignoring(NotFound));
+  const call = { path: '/api/2.0/workspace/export', query: { path, format: kind === 'file' ? 'AUTO' : 'SOURCE' } };
+  // JSON carries no more than 10 MB.
+  if (path.endsWith('.whl'))
+    return http
+      .download(quoted(path), { ...call, query: { ...call.query, direct_download: true } })
+      .catch(ignoring(NotFound));
+  const reply = await http.read(quoted(path), call, exported).catch(ignoring(NotFound));
+  return reply && Buffer.from(reply.content ?? '', 'base64');
+}
 
 export function codeApi(http: Http, connection: Connection, gitTokens?: GitTokens) {
   const get = <T>(what: string, path: string, query: Record<string, string | boolean>, schema: z.ZodType<T>) =>
@@ -139,19 +154,6 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
       ? (await list(posix.dirname(path)))?.find(({ name }) => name === posix.basename(path))
       : get(quoted(path), '/api/2.0/workspace/get-status', { path }, workspaceObject);
 
-  async function bytesOf(path: string, kind: 'file' | 'notebook'): Promise<Uint8Array | undefined> {
-    if (isInVolume(path))
-      return http.download(quoted(path), { path: filesPath('files', path) }).catch(ignoring(NotFound));
-    const call = { path: '/api/2.0/workspace/export', query: { path, format: kind === 'file' ? 'AUTO' : 'SOURCE' } };
-    // JSON carries no more than 10 MB.
-    if (path.endsWith('.whl'))
-      return http
-        .download(quoted(path), { ...call, query: { ...call.query, direct_download: true } })
-        .catch(ignoring(NotFound));
-    const reply = await get(quoted(path), call.path, call.query, z.object({ content: maybe(z.base64()) }));
-    return reply && Buffer.from(reply.content ?? '', 'base64');
-  }
-
   return {
     list,
     status,
@@ -161,7 +163,7 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
     async download(path: string, kind: 'file' | 'notebook', listed?: CodeObject): Promise<Downloaded | undefined> {
       const kept = downloads.get(path);
       if (kept?.kind === kind && kept.modifiedAt === (listed ?? (await status(path)))?.modifiedAt) return kept;
-      const bytes = await bytesOf(path, kind);
+      const bytes = await bytesOf(http, path, kind);
       // The time is read afterwards, so that an edit in between cannot pass for the older file.
       const object = bytes && (await status(path));
       if (object?.kind !== kind) return undefined;

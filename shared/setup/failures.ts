@@ -1,3 +1,6 @@
+import { decide } from '../decide/decide.ts';
+import { gather } from '../evidence/gather.ts';
+import { sharingReads } from '../evidence/shared-reads.ts';
 import type { Reason, Verdict } from '../model/reasons.ts';
 import { repairsOf } from '../model/runs/progress.ts';
 import { neverStarted } from '../model/runs/results.ts';
@@ -5,8 +8,9 @@ import type { RunSummary } from '../model/runs/run.ts';
 import { HOUR } from '../util/clock.ts';
 import { orFailure, ReadFailed } from '../util/errors.ts';
 import { mapWithProgress, type SetupContext } from './context.ts';
-import { dryRunOf, errorsOf, type TaskError } from './dry-run.ts';
+import { errorsOf, loadUnrecorded, type TaskError } from './dry-run.ts';
 import { scanRuns, type Scope } from './scan.ts';
+import { withSharedReads } from './shared-reads.ts';
 import { blockingWarehouse } from './sql.ts';
 
 export interface FailedRun {
@@ -36,7 +40,8 @@ export async function recentFailures(context: SetupContext, scope: Scope, limit:
     await scanRuns(context, { ...scope, from, to }, false, (run) => standsFailed(run) && found.set(run.id, run));
   }
   const newest = [...found.values()].sort((a, b) => b.startedAt - a.startedAt).slice(0, limit);
-  const failures = await mapWithProgress(context, 'Deciding', newest, (run) => describe(context, run));
+  const shared = withSharedReads(context);
+  const failures = await mapWithProgress(context, 'Deciding', newest, (run) => describe(shared, run));
   return { failures, more: found.size > limit };
 }
 
@@ -52,7 +57,9 @@ async function describe(context: SetupContext, { id, url, jobId, name, endedAt }
     };
   }
   const reader = { ...context.databricks, warehouse: blockingWarehouse(context) };
-  const { facts, decision } = await dryRunOf(context, reader, run);
+  const loaded = await loadUnrecorded(context, reader, run);
+  const facts = await gather(sharingReads(reader, loaded), loaded);
+  const decision = decide(facts);
   return {
     ...heading,
     repairs: repairsOf(run),

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import { rerunSafety, type Obstacle } from '../../decide/code/rerun-safety.ts';
 import type { Effect, Location, Reading } from '../../effects/effect.ts';
 import { parametersOfChild } from '../../effects/tasks/run-job.ts';
@@ -8,6 +9,7 @@ import { refersToDay } from '../../model/runs/references.ts';
 import type { Job, TaskDefinition } from '../../model/runs/run.ts';
 import type { JobPolicy } from '../../policy/resolve.ts';
 import { maskFor, type Mask } from '../../text/known-secrets.ts';
+import { CONCURRENCY } from '../context.ts';
 import { hasDateParameter } from '../survey.ts';
 import type { Cause, JobCheck, TaskCheck, Where } from './report.ts';
 
@@ -65,14 +67,14 @@ export async function checkJob(source: JobSource, job: Job): Promise<JobCheck> {
   return { ...head, tasks: held };
 }
 
-async function checkTasks(context: JobContext): Promise<TaskCheck[]> {
+function checkTasks(context: JobContext): Promise<TaskCheck[]> {
   const { source, job } = context;
-  const tasks: TaskCheck[] = [];
-  for (const task of job.tasks.filter(({ disabled }) => !disabled)) {
+  async function checkTask(task: TaskDefinition): Promise<TaskCheck> {
     const finding = (await byChildJob(context, task)) ?? (await byCode(context, task));
-    tasks.push({ key: task.key, type: task.kind, ...source.placeOf(job, task), ...finding });
+    return { key: task.key, type: task.kind, ...source.placeOf(job, task), ...finding };
   }
-  return tasks;
+  const enabled = job.tasks.filter(({ disabled }) => !disabled);
+  return pMap(enabled, checkTask, { concurrency: CONCURRENCY });
 }
 
 /** A Run Job task is as safe as its child's worst task, unless its owner has spoken for it. */

@@ -1,16 +1,17 @@
 // What `init` and `doctor` need not ask of an owner, because the code says it.
 import type { Job } from '../../model/runs/run.ts';
 import { orFailure, ReadFailed } from '../../util/errors.ts';
-import { mapWithProgress, type SetupContext } from '../context.ts';
+import type { SetupContext } from '../context.ts';
+import { mapOverCode } from './over-jobs.ts';
 import type { Cause, TaskCheck } from './report.ts';
 
 /** By job id, and then by task key. A task that is absent was not read. */
 export type CodeSurvey = ReadonlyMap<string, ReadonlyMap<string, TaskCheck>>;
 
 export async function surveyCode(context: SetupContext, jobs: readonly Job[]): Promise<CodeSurvey> {
-  const [{ checkJob }, { workspaceSource }] = await Promise.all([import('./check.ts'), import('./workspace.ts')]);
-  const checks = await mapWithProgress(context, 'Reading code', jobs, async (job) => {
-    const check = await orFailure(checkJob(workspaceSource(context), job));
+  const { checkJob } = await import('./check.ts');
+  const checks = await mapOverCode(context, jobs, async (source, job) => {
+    const check = await orFailure(checkJob(source, job));
     const tasks = check instanceof ReadFailed ? [] : check.tasks;
     return [job.id, new Map(tasks.map((task) => [task.key, task]))] as const;
   });

@@ -2,6 +2,8 @@ import type { Destination } from '../../databricks/admin.ts';
 import type { Job } from '../../model/runs/run.ts';
 import type { JobPolicy } from '../../policy/resolve.ts';
 import { CredentialsRefused, TuckpointError } from '../../util/errors.ts';
+import type { JobSource } from '../check/check.ts';
+import { mapOverCode, openSource } from '../check/over-jobs.ts';
 import { change, mapWithProgress, policyFor, type SetupContext } from '../context.ts';
 import { destinationName, destinationsOf, type StackWebhook } from './destination.ts';
 import { existingAlertsOf, type ExistingAlert } from './existing-alerts.ts';
@@ -46,13 +48,14 @@ export const changesAnything = ({ destination, jobs }: Connection): boolean =>
 
 async function planJob(
   context: SetupContext,
+  source: JobSource,
   job: Job,
   destinationId: string | undefined,
   snippetsOnly: boolean,
 ): Promise<Omit<JobConnection, 'alerts'>> {
   const ids = destinationId ? [destinationId] : [];
   const events = missingEvents(job, ids);
-  const tasks = (await tasksToHook(context, job, ids)).map(({ key }) => key);
+  const tasks = (await tasksToHook(context, source, job, ids)).map(({ key }) => key);
   const heading = {
     id: job.id,
     name: job.name,
@@ -89,8 +92,8 @@ export async function planConnection(
   const found = ours.find(({ id }) => jobs.some((job) => job.destinationIds.includes(id))) ?? ours[0];
   return {
     destination: { action: !found ? 'create' : found.name === name ? 'none' : 'update', name, id: found?.id },
-    jobs: await mapWithProgress(context, 'Reading jobs', jobs, async (job) => ({
-      ...(await planJob(context, job, found?.id, snippetsOnly)),
+    jobs: await mapOverCode(context, jobs, async (source, job) => ({
+      ...(await planJob(context, source, job, found?.id, snippetsOnly)),
       ...reviewAlerts(job, policyFor(context, job), destinations),
     })),
   };
@@ -114,7 +117,7 @@ export async function applyConnection(
     try {
       // There is no conditional update, so the job is read again to leave the least time for another's edit to be lost.
       const job = await databricks.jobs.getJob(planned.id);
-      const fresh = await planJob(context, job, id, false);
+      const fresh = await planJob(context, await openSource(context), job, id, false);
       const tasks = job.tasks.filter(({ key }) => fresh.tasks.includes(key));
       const settings = { ...withHook(job, fresh.events, id), ...withTaskHooks(tasks, id) };
       if (fresh.action === 'add') await change(context, 'update the job', () => admin.updateJob(job.id, settings));

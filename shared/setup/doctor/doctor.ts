@@ -4,12 +4,14 @@ import { count, list } from '../../text/phrases.ts';
 import { DAY } from '../../util/clock.ts';
 import { orFailure, ReadFailed, TuckpointError } from '../../util/errors.ts';
 import type { JobSelector } from '../../workflow/launch/named-job.ts';
+import { mapOverCode } from '../check/over-jobs.ts';
 import { surveyCode } from '../check/survey.ts';
 import { destinationName, destinationsOf, type StackEndpoint, type StackWebhook } from '../connect/destination.ts';
 import { missingEvents } from '../connect/hooks.ts';
 import { tasksToHook } from '../connect/task-hooks.ts';
-import { mapWithProgress, policyFor, type SetupContext } from '../context.ts';
+import { policyFor, type SetupContext } from '../context.ts';
 import { describeJob, findJobs, listJobs, managedAmong, readJobs } from '../jobs.ts';
+import { withSharedReads } from '../shared-reads.ts';
 import { surveyWrites } from '../survey.ts';
 import { checkDeclaredTables, checkNotebooks, checkPermissions, checkQueryHistory, checkWarehouse } from './access.ts';
 import { checkCodeAccess } from './code-access.ts';
@@ -34,9 +36,10 @@ export interface Examination {
 
 /** Checks a workspace whose credentials work. It only reads, though reading tables starts the warehouse. */
 export async function examine(
-  context: SetupContext,
+  given: SetupContext,
   { me, editor, selectors, stack, tryStack, connectCommand }: Examination,
 ): Promise<Finding[]> {
+  const context = withSharedReads(given);
   const named = selectors && (await findJobs(context, selectors));
   const read = await orProblem(async () => {
     const listed = named ?? (await listJobs(context));
@@ -52,7 +55,6 @@ export async function examine(
   const modes = [...Map.groupBy(jobs, (job) => policyFor(context, job).mode)].map(
     ([mode, some]) => `${some.length} in ${mode} mode`,
   );
-  const warehouse = await checkWarehouse(context, jobs);
   const findings = [
     ...(named ?? [])
       .filter((job) => !jobs.includes(job))
@@ -63,26 +65,45 @@ export async function examine(
     return [
       ...findings,
       warning('jobs', `None of ${count(listed.length, 'job')} is opted in, so none was checked.`, optIn),
-      ...warehouse,
+      ...(await checkWarehouse(context, jobs)),
     ];
+
+  async function checkAccess(): Promise<Finding[]> {
+    const found = await Promise.all([
+      checkPermissions(context, me, jobs),
+      checkRemedies(context, me, jobs, editor),
+      checkNotebooks(context, me, jobs),
+      checkCodeAccess(context, me, jobs),
+      checkQueryHistory(context, me, jobs),
+      tryStack?.(jobs) ?? [],
+    ]);
+    return found.flat();
+  }
+  async function readTables() {
+    const warehouse = await checkWarehouse(context, jobs);
+    const since = context.clock.now() - LINEAGE_DAYS * DAY;
+    const isUsable = warehouse[0].level === 'ok';
+    return { warehouse, survey: isUsable ? await orProblem(() => surveyWrites(context, jobs, since)) : undefined };
+  }
+  async function readCode() {
+    const code = await surveyCode(context, jobs);
+    // Its readings are by now at hand.
+    return { code, webhooks: await checkWebhooks(context, jobs, connectCommand, stack) };
+  }
+  // They mostly wait, and on different rate limits.
+  const [access, { warehouse, survey }, { code, webhooks }] = await Promise.all([
+    checkAccess(),
+    readTables(),
+    readCode(),
+  ]);
 
   findings.push(
     ok('jobs', `Opted in, of ${count(listed.length, 'job')}: ${list(modes)}.`),
     ...checkDrafts(context, jobs),
-    ...(await checkPermissions(context, me, jobs)),
-    ...(await checkRemedies(context, me, jobs, editor)),
-    ...(await checkNotebooks(context, me, jobs)),
-    ...(await checkCodeAccess(context, me, jobs)),
-    ...(await checkQueryHistory(context, me, jobs)),
-    ...(tryStack ? [await tryStack(jobs)] : []),
+    ...access,
     ...warehouse,
-    ...(await checkWebhooks(context, jobs, connectCommand, stack)),
+    ...webhooks,
   );
-  const code = await surveyCode(context, jobs);
-  const survey =
-    warehouse[0].level === 'ok'
-      ? await orProblem(() => surveyWrites(context, jobs, context.clock.now() - LINEAGE_DAYS * DAY))
-      : undefined;
   if (survey instanceof TuckpointError)
     findings.push(broken('jobs', survey.message, `Give ${me.name} Can View on the jobs, or try again.`));
   else if (survey)
@@ -120,7 +141,7 @@ async function checkWebhooks(
     const events = missingEvents(job, ids);
     if (events.length > 0) lacks(job, list(events));
   }
-  const unhooked = await mapWithProgress(context, 'Reading jobs', jobs, (job) => tasksToHook(context, job, ids));
+  const unhooked = await mapOverCode(context, jobs, (source, job) => tasksToHook(context, source, job, ids));
   for (const [index, job] of jobs.entries()) {
     const keys = list(unhooked[index]!.map(({ key }) => key));
     if (keys) lacks(job, `on_failure on ${keys}, so rows that a retry writes twice are found only by the next sweep`);
