@@ -28,8 +28,9 @@ function sharedLength<T>(a: readonly T[], b: readonly T[]): number {
   return length;
 }
 
-function either<T>(a: readonly T[], b: readonly T[]): T[] {
+function either<T>(a: readonly T[], b: readonly T[]): readonly T[] {
   const shared = sharedLength(a, b);
+  if (shared === a.length || shared === b.length) return shared === a.length ? b : a;
   return a.slice(0, shared).concat([...new Set([...a.slice(shared), ...b.slice(shared)])]);
 }
 

@@ -97,13 +97,13 @@ const isRandomPick = ({ target, operation }: RecordedWrite, { listings, writes }
   listings.some(({ folder, isPickedFrom }) => isPickedFrom && isListed(target, folder)) &&
   !writes.some((one) => one.operation !== 'delete' && contains(target, one.target));
 
-function isReadFirst(write: RecordedWrite, { reads, listings, writes }: Recorder): boolean {
+function isReadFirst(write: RecordedWrite, recorder: Recorder): boolean {
   const { target, readsBefore } = write;
   const isIt = (read: Target) =>
     read.kind === target.kind ? mayOverlap(read, target) : mayBeFilesOf(read, target) || mayBeFilesOf(target, read);
   return (
-    reads.some((read, index) => (index < readsBefore || read.seesCommits) && isIt(read.target)) ||
-    changesListing(write, listings, writes)
+    recorder.readsNear(target).some((read) => (read.index < readsBefore || read.seesCommits) && isIt(read.target)) ||
+    changesListing(write, recorder.listings, recorder.writes)
   );
 }
 
@@ -131,24 +131,26 @@ function doubtOfViews(write: RecordedWrite, { reads, writes }: Recorder, workspa
   return answer ? `${actionOf(write)} that it also reads through a view` : undefined;
 }
 
-function doubtOfLocations(write: RecordedWrite, { reads, mounts }: Recorder, workspace: Workspace): string | undefined {
+function doubtOfLocations(write: RecordedWrite, recorder: Recorder, workspace: Workspace): string | undefined {
   const { target, operation, readsBefore } = write;
   if (operation === 'ddl' || operation === 'create') return undefined;
   const answers = new Set(
-    reads
-      .filter((read, index) => index < readsBefore && (read.target.kind === 'path' || target.kind === 'path'))
-      .map((read) => sharesFiles(read.target, target, workspace, mounts)),
+    recorder
+      .readsNear(target)
+      .filter((read) => read.index < readsBefore && (read.target.kind === 'path' || target.kind === 'path'))
+      .map((read) => sharesFiles(read.target, target, workspace, recorder.mounts)),
   );
   if (answers.has(true)) return `${actionOf(write)} that it also reads, once by name and once by path`;
   return answers.has('maybe') ? `${actionOf(write)} after reading what may be the same files` : undefined;
 }
 
 /** Why a rerun after this write may leave another result than one clean run does. */
-function doubtOf(write: RecordedWrite, { reads, writes, picksAfresh }: Recorder): string | undefined {
+function doubtOf(write: RecordedWrite, recorder: Recorder): string | undefined {
+  const { reads, writes, picksAfresh } = recorder;
   const { operation, where, target, cleared, checkpoint } = write;
   const action = actionOf(write);
   if (operation === 'ddl') return write.doubt;
-  if (replacesFirstLoad(write, writes) || replacesFallback(write, writes))
+  if (replacesFirstLoad(write, recorder) || replacesFallback(write, recorder))
     return `${action} that an attempt may have created from other rows`;
 
   if (write.progress || checkpoint) {

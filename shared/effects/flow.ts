@@ -156,6 +156,10 @@ export class Flow {
   /** Follows each of these, of which the code takes one. Gives the results of those that go on. */
   fork<T>(branches: readonly (() => T)[]): T[] {
     if (!this.alive) return [];
+    if (branches.length === 1) {
+      const result = branches[0]!();
+      return this.alive ? [result] : [];
+    }
     const junction = this.junction();
     const results: T[] = [];
     for (const [index, branch] of branches.entries()) {
@@ -163,10 +167,9 @@ export class Flow {
         junction.arrive();
         junction.rewind();
       }
-      const waiting = branches.length > 1 ? 1 : 0;
-      this.#otherPaths += waiting;
+      this.#otherPaths += 1;
       const result = branch();
-      this.#otherPaths -= waiting;
+      this.#otherPaths -= 1;
       if (this.alive) results.push(result);
     }
     junction.close();

@@ -78,6 +78,12 @@ export function sharedStart(a: string, b: string): number {
   return length;
 }
 
+/** Whether they differ before either has ended or has a hole of its own, so that nothing added makes them equal. */
+export function startApart(a: string, b: string): boolean {
+  const start = sharedStart(a, b);
+  return start < a.length && start < b.length && !isHoleAt(a, start) && !isHoleAt(b, start);
+}
+
 /** What follows the last hole, which is all of a text that has none. */
 export function knownEnd(text: string): string {
   for (let index = text.length - 4; index >= 0; index -= 1) if (isHoleAt(text, index)) return text.slice(index + 4);

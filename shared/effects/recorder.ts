@@ -1,4 +1,5 @@
 import { Branch } from './branch.ts';
+import { ByTarget } from './by-target.ts';
 import type { CodeInput, Effect, Location, Operation, Progress } from './effect.ts';
 import type { Flow } from './flow.ts';
 import { CLOCK, DAY, FOUND, FRESH, METRIC, PLACE, taintIn, type Taint } from './holes.ts';
@@ -74,6 +75,8 @@ export interface RecordedRead {
   target: Target;
   /** It sees commits and not only rows, so even a read that follows the task's writes differs in a rerun. */
   seesCommits: boolean;
+  /** Its place in `Recorder.reads`. */
+  index: number;
 }
 
 const findsLessToDo = ({ target, operation, progress, checkpoint }: RecordedWrite) =>
@@ -85,8 +88,10 @@ export class Recorder {
   site: Site;
   /** Set while a stream's `foreachBatch` is read, whose writes see each batch once. */
   checkpoint?: Target;
-  readonly reads: RecordedRead[] = [];
-  readonly writes: RecordedWrite[] = [];
+  readonly #reads = new ByTarget<RecordedRead>();
+  readonly #writes = new ByTarget<RecordedWrite>();
+  readonly reads: readonly RecordedRead[] = this.#reads.all;
+  readonly writes: readonly RecordedWrite[] = this.#writes.all;
   readonly listings: Listing[] = [];
   /** What it reads, lists or tests for. */
   readonly inputs: (CodeInput & { isTest: boolean })[] = [];
@@ -134,11 +139,21 @@ export class Recorder {
     return this.writes.length + this.others.length;
   }
 
+  /** Its reads, without those that are surely of another table. */
+  readsNear(target: Target): readonly RecordedRead[] {
+    return this.#reads.near(target);
+  }
+
+  /** Its writes that may share data with the target. */
+  writesTo(target: Target): RecordedWrite[] {
+    return this.#writes.near(target).filter((write) => mayOverlap(write.target, target));
+  }
+
   /** Its rows or its content. To list a folder or to ask for a schema is no read. */
   read(target: Target, { seesCommits = false } = {}): void {
     if (!this.#step(taintIn(target.name))) return;
     if (!seesCommits && this.branch.hasCleared(target)) return;
-    this.reads.push({ target, seesCommits });
+    this.#addRead(target, seesCommits);
     this.#goesTo(target, seesCommits ? 'test' : 'read');
   }
 
@@ -148,13 +163,13 @@ export class Recorder {
     // A rerun finds the table there, and takes the other branch.
     for (const test of this.branch.tests) {
       if (mayOverlap(test.target, target)) test.isUsed = true;
-      else if (write.operation !== 'ddl') this.reads.push({ target: test.target, seesCommits: true });
+      else if (write.operation !== 'ddl') this.#addRead(test.target, true);
       if (test.isMade) this.outside('skips work once it has made a folder');
     }
     if (write.operation !== 'ddl' && !this.checkpoint) this.handsOn(0);
-    if (this.branch.maySkip(target, write.operation)) this.reads.push({ target, seesCommits: true });
+    if (this.branch.maySkip(target, write.operation)) this.#addRead(target, true);
     const recorded = this.#record(target, write);
-    this.writes.push(recorded);
+    this.#writes.add(recorded);
     this.temporaries.note(recorded);
     if (write.operation !== 'ddl' && recorded.isConditional) this.metadata.noteConditionalWrite();
     this.branch.noteWrite(recorded);
@@ -205,7 +220,7 @@ export class Recorder {
   /** It leaves a result, with this taint, that whatever it has found out so far may have shaped. */
   handsOn(taint: Taint): void {
     this.dependsOn(taint);
-    for (const { target } of this.#measured) this.reads.push({ target, seesCommits: true });
+    for (const { target } of this.#measured) this.#addRead(target, true);
     const does = 'keeps something of a stream in memory, which a rerun would not be given again';
     if (this.#remembered) this.others.push({ kind: 'outside', does, site: this.#remembered });
     [this.#measured, this.#remembered] = [[], undefined];
@@ -263,6 +278,10 @@ export class Recorder {
     return result;
   }
 
+  #addRead(target: Target, seesCommits: boolean): void {
+    this.#reads.add({ target, seesCommits, index: this.reads.length });
+  }
+
   #goesTo(target: Target, how: 'read' | 'list' | 'test'): void {
     const { alive, otherPaths, mayCatch } = this.#flow;
     const isGuarded = how !== 'read' || otherPaths > 0 || mayCatch;
@@ -272,13 +291,14 @@ export class Recorder {
   #record(target: Target, write: Write): RecordedWrite {
     const { checkpoint, site } = this;
     this.#budget.spend('steps', this.branch.written.length + this.listings.length);
+    const isFirst = this.#writes.near(target).length === 0;
     return {
-      ...(checkpoint && { checkpoint }),
+      checkpoint,
       ...write,
       target,
       site,
       cleared: this.branch.clearingsOf(target),
-      after: this.branch.written.filter((one) => mayOverlap(one.target, target)),
+      after: isFirst ? [] : this.branch.written.filter((one) => mayOverlap(one.target, target)),
       readsBefore: this.reads.length,
       followsFreshPick: this.picksAfresh,
       listingsBefore: this.listings.length,
@@ -303,7 +323,10 @@ export const isSameLine = (a: Site, b: Site): boolean => a.source === b.source &
 const MAX_QUOTED = 400;
 
 export function locationOf({ source: { file, cell, text }, line }: Pick<Site, 'source' | 'line'>): Location {
-  const whole = (text.split('\n', line).at(-1) ?? '').trim();
+  let start = 0;
+  for (let left = line - 1, end; left > 0 && (end = text.indexOf('\n', start)) >= 0; left -= 1) start = end + 1;
+  const end = text.indexOf('\n', start);
+  const whole = text.slice(start, end < 0 ? undefined : end).trim();
   // A cut inside a secret would hide its shape from the mask, so the last word goes whole.
   const quoted = whole.length > MAX_QUOTED ? whole.slice(0, MAX_QUOTED - 1).replace(/[^\s"'(]*$/, '…') : whole;
   return { file, ...(cell && { cell }), line, text: quoted };

@@ -25,7 +25,10 @@ export const plainRows = (taint: Taint = 0): Rows => ({ tainted: new Map(), tain
 export const taintOfColumn = ({ tainted, taint }: Rows, name: string): Taint =>
   tainted.get(name.toLowerCase()) ?? taint;
 
-export const taintOfRows = ({ tainted, taint }: Rows): Taint => [...tainted.values()].reduce((a, b) => a | b, taint);
+export function taintOfRows({ tainted, taint }: Rows): Taint {
+  for (const own of tainted.values()) taint |= own;
+  return taint;
+}
 
 export const hasNulls = ({ nulls = [], notNulls = [] }: Rows, name: string): boolean =>
   nulls.includes(name) || (nulls.includes('*') && !notNulls.includes(name));

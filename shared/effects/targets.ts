@@ -1,4 +1,4 @@
-import { hole, isKnown, isName, mayEqual } from './holes.ts';
+import { hole, isKnown, isName, mayEqual, startApart } from './holes.ts';
 
 /** Something that code reads or writes. Its name may have holes. */
 export interface Target {
@@ -81,6 +81,7 @@ function diverge(a: string, b: string): boolean {
 }
 
 function mayBeNested(a: string, b: string): boolean {
+  if (startApart(a, b)) return false;
   const within = (outer: string, inner: string) => {
     if (!mayEqual(`${outer}/${ANY}`, inner)) return false;
     const extension = extensionOf(outer);

@@ -63,11 +63,23 @@ export class Libraries {
   readonly #table: ReadonlyMap<string, Library[string]>;
   readonly #harmless: HarmlessModules;
   readonly #modules: ReadonlySet<string>;
+  readonly #paths = new Map<string, Map<string, string>>();
+  /** What each path that is not in the table is listed as, by the start of its name. */
+  readonly #patterns = new Map<string, string>();
 
   constructor({ entries, modules }: Table, harmlessModules: HarmlessModules) {
     this.#table = entries;
     this.#modules = modules;
     this.#harmless = harmlessModules;
+  }
+
+  /** The path of a member. It is the same string each time, since a new one would be hashed again for every lookup. */
+  pathOf(owner: string, name: string): string {
+    let members = this.#paths.get(owner);
+    if (!members) this.#paths.set(owner, (members = new Map()));
+    let path = members.get(name);
+    if (path === undefined) members.set(name, (path = `${owner}.${name}`));
+    return path;
   }
 
   /** Whether this very path is listed. */
@@ -82,8 +94,10 @@ export class Libraries {
 
   entryOf(path: string): Library[string] | undefined {
     const entry = this.#table.get(path);
-    if (entry !== undefined || !path.includes('_', path.lastIndexOf('.'))) return entry;
-    return this.#table.get(path.replace(/(\.[a-z]+_)\w*$/, '$1*'));
+    if (entry !== undefined) return entry;
+    let pattern = this.#patterns.get(path);
+    if (pattern === undefined) this.#patterns.set(path, (pattern = path.replace(/(\.[a-z]+_)\w*$/, '$1*')));
+    return this.#table.get(pattern);
   }
 
   isHarmless(path: string): boolean {

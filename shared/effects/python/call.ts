@@ -76,4 +76,10 @@ export class Call implements Arguments {
     const { args, keywords, moreArgs, moreKeywords, self, path } = this;
     return new Call(this.py, Object.assign({ args, keywords, moreArgs, moreKeywords, self, path }, changes));
   }
+
+  /** The same call, of the member of `self` that a library lists under this path. */
+  of(self: Value | undefined, path: string): Call {
+    const { args, keywords, moreArgs, moreKeywords } = this;
+    return new Call(this.py, { args, keywords, moreArgs, moreKeywords, self, path });
+  }
 }

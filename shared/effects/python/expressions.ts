@@ -176,6 +176,7 @@ function itemsOf(py: Interpreter, nodes: readonly Expression[]): Items {
 
 function argumentsOf(py: Interpreter, node: Expression & { kind: 'call' }): Arguments {
   const { known: args, rest: moreArgs } = itemsOf(py, node.args);
+  if (node.keywords.length === 0) return { args, moreArgs };
   const keywords = new Map<string, Value>();
   let moreKeywords: Value | undefined;
   for (const { name, value } of node.keywords) {

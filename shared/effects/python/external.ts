@@ -37,7 +37,7 @@ export class External extends PyObject {
   }
 
   override attribute(py: Interpreter, name: string): Value {
-    return py.member(`${this.path}.${name}`, this.made ? this : this.self);
+    return py.member(py.libraries.pathOf(this.path, name), this.made ? this : this.self);
   }
 
   /** A function or a constant is not looked into. */
@@ -53,7 +53,7 @@ export class External extends PyObject {
   override call(call: Call): Value {
     const { py } = call;
     const model = py.libraries.modelOf(this.path);
-    if (model) return py.apply(model, call.with({ self: this.self, path: this.path }));
+    if (model) return py.apply(model, call.of(this.self, this.path));
     py.recorder.unknown(`calls ${nameOf(this.path)}, which is not known`, moduleOf(this.path));
     return new Unexplained(this.path, py.recorder.site);
   }

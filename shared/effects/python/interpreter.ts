@@ -117,6 +117,7 @@ export class Interpreter implements Context {
   call(callee: Value, given: Arguments): Value {
     const call = given instanceof Call ? given : new Call(this, given);
     if (!this.flow.alive) return new Data();
+    if (callee instanceof PyObject && callee.call) return this.budget.nested(() => callee.call!(call));
     return this.budget.nested(() =>
       this.either(this.#usable(callee), (one) =>
         one instanceof PyObject && one.call ? one.call(call) : derive(one, ...call.values),
@@ -158,7 +159,8 @@ export class Interpreter implements Context {
     );
     const result = derive(...values, self);
     this.flow.mayRaise();
-    for (const value of values) result.absorb(this.escape(value, result));
+    for (const value of values)
+      if (value instanceof PyObject && !(value instanceof Data)) result.absorb(this.escape(value, result));
     return result;
   }
 
@@ -180,12 +182,15 @@ export class Interpreter implements Context {
 
   /** What a library's dotted path means. */
   member(path: string, self?: Value): Value {
-    const listed = () => {
-      const entry = this.libraries.entryOf(path);
-      if (typeof entry === 'string') return this.member(entry, self);
-      return entry && typeof entry === 'object' ? entry.get(this, self) : new External(path, { self });
-    };
-    return this.patches.lookup(path, listed)!;
+    return this.patches.get(path)
+      ? this.patches.lookup(path, () => this.#listed(path, self))!
+      : this.#listed(path, self);
+  }
+
+  #listed(path: string, self?: Value): Value {
+    const entry = this.libraries.entryOf(path);
+    if (typeof entry === 'string') return this.member(entry, self);
+    return entry && typeof entry === 'object' ? entry.get(this, self) : new External(path, { self });
   }
 
   native(model: Model): Value {
@@ -209,6 +214,7 @@ export class Interpreter implements Context {
   }
 
   item(value: Value, key: Value): Value {
+    if (value instanceof PyObject && !(value instanceof OneOf || key instanceof OneOf)) return value.item(this, key);
     return this.either(this.#usable(value), (one) =>
       this.either([key], (index) => (one instanceof PyObject ? one.item(this, index) : textItem(this, one, index))),
     );

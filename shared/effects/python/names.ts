@@ -6,10 +6,16 @@ import type { Interpreter } from './interpreter.ts';
 import { moduleScopeOf, type Scope } from './scope.ts';
 import { distinct, join, type Value } from './values.ts';
 
+function search(scope: Scope | undefined, name: string): Value | undefined {
+  if (!scope) return undefined;
+  const { names } = scope.elsewhere?.get(name) ?? scope;
+  const binding = names.get(name);
+  if (!binding) return search(scope.parent, name);
+  return binding.sure ? binding.value : names.lookup(name, () => search(scope.parent, name));
+}
+
 export function lookup(py: Interpreter, name: string): Value {
-  const search = (scope: Scope | undefined): Value | undefined =>
-    scope && (scope.elsewhere?.get(name) ?? scope).names.lookup(name, () => search(scope.parent));
-  const found = search(py.frame.scope);
+  const found = search(py.frame.scope, name);
   if (found !== undefined) return found;
 
   const { stars = [] } = moduleScopeOf(py.frame.scope);

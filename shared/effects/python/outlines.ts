@@ -16,12 +16,13 @@ export class Outlines {
   readonly #scalars = new Map<unknown, number>();
 
   of(state: unknown, depth = 0): number {
+    // Most values are data, of which only the taint counts.
+    if (state instanceof Data) return -1 - taintOf(state);
     const known = typeof state === 'object' ? (this.#known[depth] ??= new Map()) : this.#scalars;
     let number = known.get(state);
     if (number === undefined) {
-      const outline = this.#describe(state, depth);
-      number = this.#numbers.get(outline) ?? this.#numbers.size;
-      this.#numbers.set(outline, number);
+      const options = state instanceof OneOf ? this.#all(state.options, depth) : undefined;
+      number = options?.length === 1 ? options[0]! : this.#numberOf(options?.join('|') ?? this.#describe(state, depth));
       known.set(state, number);
     }
     return number;
@@ -32,14 +33,15 @@ export class Outlines {
     this.#known = [];
   }
 
+  #numberOf(outline: string): number {
+    let number = this.#numbers.get(outline);
+    if (number === undefined) this.#numbers.set(outline, (number = this.#numbers.size));
+    return number;
+  }
+
   #describe(state: unknown, depth: number): string {
     if (typeof state === 'string') return `"${shapeOf(state)}`;
     if (typeof state !== 'object' || state === null) return String(state);
-    if (state instanceof OneOf) {
-      const options = this.#all(state.options, depth);
-      return options.length === 1 ? this.#describe(state.options[0], depth) : options.join('|');
-    }
-    if (state instanceof Data) return `data${taintOf(state)}`;
     if (state instanceof PyObject)
       return `${state.type}${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(state.parts(), depth + 1).join() : ''})`;
     if (depth > MAX_DEPTH) return '';
@@ -48,8 +50,16 @@ export class Outlines {
   }
 
   #all(parts: Iterable<unknown>, depth: number): number[] {
-    const numbers = new Set<number>();
-    for (const part of parts) numbers.add(this.of(part, depth));
-    return numbers.size < 2 ? [...numbers] : [...Uint32Array.from(numbers).sort()];
+    const numbers: number[] = [];
+    // There are few kinds, however many parts, so each is put in its place as it comes.
+    for (const part of parts) {
+      const number = this.of(part, depth);
+      let place = numbers.length;
+      while (place > 0 && numbers[place - 1]! > number) place -= 1;
+      if (place > 0 && numbers[place - 1] === number) continue;
+      if (place === numbers.length) numbers.push(number);
+      else numbers.splice(place, 0, number);
+    }
+    return numbers;
   }
 }

@@ -37,7 +37,7 @@ export abstract class PyObject {
   }
 
   attribute(py: Interpreter, name: string): Value {
-    return py.member(`${this.type}.${name}`, this);
+    return py.member(py.libraries.pathOf(this.type, name), this);
   }
 
   /** Whether to look for this attribute here, when some value of unknown shape may be this one. */
@@ -129,7 +129,7 @@ export class Data extends PyObject {
   absorb(...values: Value[]): void {
     const { taint, holds } = derive(...values);
     this.taint |= taint;
-    if (!holds.isSubsetOf(this.holds)) this.holds = this.holds.union(holds);
+    if (holds.size > 0 && !holds.isSubsetOf(this.holds)) this.holds = this.holds.union(holds);
     for (const field of this.#fields?.values() ?? NONE) if (field instanceof Data) field.taint |= taint;
     this.member?.owner.absorb(...values);
     this.within?.absorb(plain(...values));
@@ -142,7 +142,8 @@ export class Data extends PyObject {
   override attribute(py: Interpreter, name: string): Value {
     const field = this.#field(py, `.${name}`);
     if (field instanceof Data) field.member ??= { owner: this, name };
-    const own = py.libraries.lists(`*.${name}`) ? py.member(`*.${name}`, this) : field;
+    const path = py.libraries.pathOf('*', name);
+    const own = py.libraries.lists(path) ? py.member(path, this) : field;
     if (this.holds.size === 0) return own;
     const held = [...this.holds].filter((one) => one.mayHave(py, name));
     return held.length === 0 ? own : py.either([own, ...held], (one) => (one === own ? own : py.attribute(one, name)));
@@ -232,6 +233,8 @@ export function join(...values: readonly Value[]): Value {
   if (values.length === 2 && !(second instanceof PyObject) && typeof second !== 'number') {
     if (first === second || (first instanceof OneOf && first.options.includes(second))) return first;
   }
+  if (values.length === 2 && first?.constructor === Data && second?.constructor === Data)
+    return first === second ? first : derive(first, second);
   const options: Value[] = [];
   /** The places of those that another may be merged into. */
   const open: number[] = [];
@@ -268,16 +271,17 @@ export function widen(values: readonly Value[]): Value {
 export function taintOf(...values: readonly Value[]): Taint {
   let taint = 0;
   let seen: Set<PyObject> | undefined;
-  const pending = [values];
-  for (const some of pending)
+  let pending: (readonly Value[])[] | undefined;
+  for (let some: readonly Value[] | undefined = values; some; some = pending?.pop())
     for (const value of some)
       if (typeof value === 'string') taint |= taintIn(value);
-      else if (value instanceof PyObject && !seen?.has(value)) {
+      else if (typeof value === 'object' && value !== null && !seen?.has(value)) {
         taint |= value.taint;
         const parts = value.parts();
         if (parts.length === 0) continue;
-        (seen ??= new Set()).add(value);
-        pending.push(parts);
+        // Most values are flat, and only one that is nested can lead back to itself.
+        if (some !== values) (seen ??= new Set()).add(value);
+        (pending ??= []).push(parts);
       }
   return taint;
 }

@@ -105,8 +105,10 @@ function readSelect(context: Context, scope: Scope, select: Select): Relation {
   for (const predicate of [select.having, select.qualify]) filtered(context, selected, predicate);
   const grouping = evaluate(context, selected, anyOf(select.group_by)).taint;
   context.recorder.filtersBy(grouping & RANDOM);
-  context.recorder.filtersBy(evaluate(context, selected, anyOf(select.named_window)).taint);
-  evaluate(context, selected, anyOf([select.cluster_by, select.distribute_by, select.sort_by]));
+  if (select.named_window.length > 0)
+    context.recorder.filtersBy(evaluate(context, selected, anyOf(select.named_window)).taint);
+  const orders = [...select.cluster_by, ...select.distribute_by, ...select.sort_by];
+  if (orders.length > 0) evaluate(context, selected, anyOf(orders));
   const usesData = (term: Term) => isOpaque(term) || columnsIn(term).length > 0 || context.recorder.count > count;
   return from.sources.length > 0 || usesData(listed) ? rows : { ...rows, isConstant: true };
 }

@@ -34,8 +34,9 @@ function changedBy(rows: Rows): Rows {
 /** Reads a table or a path. What the task has written there comes back as it was made. */
 export function readTarget({ recorder }: Context, target: Target, { seesCommits = false } = {}): Rows {
   recorder.read(target, { seesCommits });
-  return recorder.writes
-    .filter(({ rows, target: written }) => rows && mayOverlap(written, target))
+  return recorder
+    .writesTo(target)
+    .filter(({ rows }) => rows)
     .map(({ rows, operation }) => (/merge|update/.test(operation) ? changedBy(rows!) : rows!))
     .reduce(joinRows, plainRows());
 }

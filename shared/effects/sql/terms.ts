@@ -23,7 +23,11 @@ export const argsOf = (term: Term, ...names: string[]): readonly Term[] | undefi
   'name' in term && names.includes(term.name) ? term.args : undefined;
 
 /** The term and all within it, short of subqueries. */
-export const termsIn = (term: Term): Term[] => [term, ...('args' in term ? term.args.flatMap(termsIn) : [])];
+export function termsIn(term: Term, found: Term[] = []): Term[] {
+  found.push(term);
+  if ('args' in term) for (const arg of term.args) termsIn(arg, found);
+  return found;
+}
 
 export const columnsIn = (term: Term): Column[] => termsIn(term).filter((one) => one.kind === 'column');
 
@@ -151,7 +155,7 @@ function outline(node: unknown, found: Term[]): string {
 /** Any other node is an operator on all the terms within it, so that no column, call or subquery is missed. */
 export function anyOf(node: unknown): Term {
   const within: Term[] = [];
-  return operator(outline({ node }, within), ...within);
+  return operator(node ? outline({ node }, within) : '{}', ...within);
 }
 
 export function termOf(node: Expr): Term {

@@ -80,7 +80,7 @@ export class Column extends PyObject implements Shape {
   }
 
   override attribute(py: Interpreter, name: string): Value {
-    const path = `${COLUMN}.${name}`;
+    const path = py.libraries.pathOf(COLUMN, name);
     return py.libraries.lists(path) || py.patches.get(path) ? py.member(path, this) : this.field(name);
   }
 

@@ -48,7 +48,7 @@ export class DataFrame extends PyObject {
   }
 
   override attribute(py: Interpreter, name: string): Value {
-    const path = `${DATAFRAME}.${name}`;
+    const path = py.libraries.pathOf(DATAFRAME, name);
     const isMember = py.libraries.lists(path) || py.patches.get(path) || /^_(jdf|sc|jvm)$/.test(name);
     return isMember ? py.member(path, this) : this.column(py, name);
   }

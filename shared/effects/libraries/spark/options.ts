@@ -33,6 +33,7 @@ export class Builder extends Handle {
 
   /** Names are in any case. One that cannot be worked out may be this one, unless this was set after it. */
   option(name: string): Option | undefined {
+    if (this.#options.value.size === 0) return undefined;
     const wanted = name.toLowerCase();
     let found: Option | undefined;
     for (const [key, option] of this.#options.value) {
@@ -45,7 +46,8 @@ export class Builder extends Handle {
 
   /** As `option`, if the code sets it by name. */
   named(name: string): Option | undefined {
-    return this.#options.value.has(name.toLowerCase()) ? this.option(name) : undefined;
+    const option = this.option(name);
+    return option && this.#options.value.has(name.toLowerCase()) ? option : undefined;
   }
 
   set(py: Interpreter, name: Value, value: Value, sure = true): void {

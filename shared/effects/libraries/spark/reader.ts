@@ -4,7 +4,7 @@ import type { Interpreter } from '../../python/interpreter.ts';
 import { optionsOf, taintOf, type Value } from '../../python/values.ts';
 import { joinRows, plainRows } from '../../rows.ts';
 import { readTable, readTarget } from '../../sql/tables.ts';
-import { mayOverlap, type Target } from '../../targets.ts';
+import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
 import { methods, type Library } from '../library.ts';
 import { plainlyChanges } from '../packages/queries.ts';
@@ -34,7 +34,7 @@ export class Reader extends Builder {
   seesCommits(py: Interpreter, target: Target): boolean {
     const byVersion = ['readChangeFeed', 'readChangeData', 'versionAsOf', 'timestampAsOf'];
     // A stream takes up whatever an earlier write of the task's commits again, unless that too is made only once.
-    const takesUp = () => py.recorder.writes.some((one) => one.rows && !one.progress && mayOverlap(one.target, target));
+    const takesUp = () => py.recorder.writesTo(target).some((one) => one.rows && !one.progress);
     return byVersion.some((name) => this.named(name)) || (this.isStream && takesUp());
   }
 }

@@ -8,9 +8,13 @@ import type { Target } from '../../targets.ts';
 export const FILE_FORMATS =
   /^(delta|parquet|csv|json|orc|avro|text|xml|binaryfile|image|excel|libsvm|tfrecords?|cloudfiles|com\.databricks\.spark\.(csv|avro|xml)|com\.crealytics\.spark\.excel)$/;
 
+const PLAIN_NAME = /^\w+(\.\w+)*$/;
+
 /** The parts of a dotted name, without their backticks. */
 export const partsOfName = (name: string): string[] =>
-  (name.match(/(?:`(?:[^`]|``)*`|[^.`])+/g) ?? ['']).map((part) => unquote(part.trim()));
+  PLAIN_NAME.test(name)
+    ? name.split('.')
+    : (name.match(/(?:`(?:[^`]|``)*`|[^.`])+/g) ?? ['']).map((part) => unquote(part.trim()));
 
 /** What a table's name means now. It may be ``delta.`path` ``. */
 export function tableNamed(py: Interpreter, name: string, delta = true): Target {
