@@ -62,9 +62,10 @@ export const WEBHOOK_ACCESS: LedgerRule[] = [
   },
 ];
 
-/** Its receipts, its count of messages, and the rate limiters that space them. It can neither read nor write a run's items. */
+/** Its receipts, its count of messages and the rate limiters that space them. Of a run, it only reads whether it is held. */
 export const NOTIFY_ACCESS: LedgerRule[] = [
   { actions: ['GetItem', 'Query'], partitions: ['notice#*', 'messages#*'] },
+  { actions: ['GetItem'], partitions: [runPartition(ANY_RUN)] },
   {
     actions: ['PutItem', 'UpdateItem'],
     // `${*}` is a star itself. These rate limiters belong to no workspace.
@@ -73,9 +74,9 @@ export const NOTIFY_ACCESS: LedgerRule[] = [
   },
 ];
 
-/** What `notify` also needs where a destination shows alerts: its own items, and to read a run's record or a brake. */
+/** What `notify` also needs where a destination shows alerts: its own items, and to read a brake. */
 export const ALERTS_ACCESS: LedgerRule[] = [
-  { actions: ['GetItem'], partitions: [runPartition(ANY_RUN), 'limits#*'] },
+  { actions: ['GetItem'], partitions: ['limits#*'] },
   { actions: ['GetItem', 'Query', 'PutItem', 'UpdateItem'], partitions: ['alert#*'] },
 ];
 

@@ -4,6 +4,7 @@ import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import { ContextAttribute, Schedule, ScheduleExpression, ScheduleTargetInput } from 'aws-cdk-lib/aws-scheduler';
 import { SqsSendMessage } from 'aws-cdk-lib/aws-scheduler-targets';
 import { Construct } from 'constructs';
+import { ADAPTERS } from '../shared/notify/adapters/all.ts';
 import { DEFAULT_CHANNEL } from '../shared/notify/destination.ts';
 import { toQueueBody } from '../shared/notify/queued.ts';
 import { InvalidInput } from '../shared/util/errors.ts';
@@ -21,7 +22,8 @@ export function checkWeeklyReport(
   const refuse = (why: string) => new InvalidInput(`${where}: weeklyReport.channel: ${why}`);
   const known = [...new Set([DEFAULT_CHANNEL, ...Object.keys(channels)])];
   if (!known.includes(name)) throw refuse(`no channel is named "${name}". There is ${known.join(', ')}`);
-  if (Object.entries(channels[name]!).every(([prop, given]) => !given || prop === 'pagerDutySecret'))
+  const channel = channels[name]!;
+  if (!channel.slackChannel && ADAPTERS.every(({ prop, onlyPages }) => onlyPages || !channel[prop]))
     throw refuse(`"${name}" only pages, and the report pages nobody. Name a channel with a topic or a chat`);
 }
 

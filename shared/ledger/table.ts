@@ -17,6 +17,9 @@ export const LEDGER_FORMAT = 1;
 /** Far longer than the 60 days for which Databricks keeps a run, so no claim lapses while its run can be repaired. */
 const RETENTION_MS = 400 * DAY;
 
+/** How many requests one reader or writer of many items has under way. */
+export const LEDGER_CONCURRENCY = 32;
+
 const CONDITION_FAILED = 'ConditionalCheckFailedException';
 
 export interface Key {

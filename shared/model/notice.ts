@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { outcomeSchema } from './outcome.ts';
+import { outcomeSchema, type Outcome } from './outcome.ts';
 import { withdrawalSchema } from './remembered.ts';
-import { identitySchema } from './run-record.ts';
+import { identitySchema, type RunRecord } from './run-record.ts';
 
 const base = z.object({
   /** The same for every repeat of one notice, so that delivery can drop the repeats. */
@@ -80,6 +80,13 @@ export type ArrivalNotice = Extract<Notice, { type: 'input-arrived' }>;
 export type RunNotice = ArrivalNotice | OutcomeNotice | LongRunNotice | WithdrawalNotice;
 export type NewCodeNotice = Extract<Notice, { type: 'new-code' }>;
 export type OutageNotice = Extract<Notice, { type: 'outage' }>;
+
+export function outcomeNoticeOf(record: RunRecord, outcome: Outcome, tasks: TaskOutcome[]): OutcomeNotice {
+  const { workspace, runId, runUrl, repairs = 0, job = record.jobByRun } = record;
+  const { id, at } = outcome;
+  const heading = { at, workspace, runId, runUrl, repairs };
+  return { type: 'outcome', id: `${workspace}-${runId}-${id}-${at}`, ...heading, job, outcome, tasks };
+}
 
 /** What was told of a run that is far past its job's usual length. */
 export const longRunSchema = z.object({

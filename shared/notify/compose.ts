@@ -17,8 +17,9 @@ import { describeLongRun, longRunAdvice } from '../text/long-run-wording.ts';
 import { count, list, moment } from '../text/phrases.ts';
 import { withFlags } from '../text/shell.ts';
 import { describeWithdrawal, TOLD_ONLY, WITHDRAWAL_ADVICE } from '../text/withdrawal-wording.ts';
-import { indent, inert, inertLine, type Message } from './message.ts';
-import { nextSteps } from './next-steps.ts';
+import type { Folded } from './flood.ts';
+import { indent, inert, inertLine, titled, type Message } from './message.ts';
+import { nextSteps, type NextStep } from './next-steps.ts';
 import { offerOf } from './offer.ts';
 
 /** What a message has to know of the stack that sends it. */
@@ -70,7 +71,7 @@ export function compose(sender: Sender, notice: Notice): Message {
 }
 
 const titleOf = (notice: RunNotice) =>
-  `${toldHeadingOf(notice)}: ${notice.job ? `${inertLine(notice.job.name, 50)}, ` : ''}run ${notice.runId}`;
+  titled(toldHeadingOf(notice), `${notice.job ? `${inertLine(notice.job.name, 50)}, ` : ''}run ${notice.runId}`);
 
 /** A submitted run has a name, and no job. */
 const jobLines = ({ job }: RunNotice | NewCodeNotice) =>
@@ -94,24 +95,26 @@ function outcomeMessage(sender: Sender, notice: OutcomeNotice): Message {
   const reasons = error ? [error, ...outcome.reasons.filter((reason) => reason !== error)] : outcome.reasons;
   const answerable = isAnswerable(outcome);
   const canRollBack = sender.workspaces.some(({ name, allowsRollback }) => name === workspace && allowsRollback);
+  const steps = nextSteps(outcome, { answerable, canRollBack });
+  const offer = answerable ? offerOf(notice, outcome, canRollBack) : undefined;
+  const actionsWith = (some: readonly NextStep[]) => [
+    ...(answerable ? [] : advice(sender, notice)),
+    ...some.map(({ purpose, verb, flags }) => step(purpose, command(sender, `${verb} ${runId}`, workspace, ...flags))),
+    ...(answerable && outcome.expiresAt ? [`The hold expires at ${moment(outcome.expiresAt)}.`] : []),
+    step('To see the whole record', command(sender, `show ${runId}`, workspace)),
+  ];
   return {
-    title: titleOf(notice),
-    evidence: [facts.join('\n'), ...reasons.map((one) => withFlags(reasonParagraph(one), flagsOf(sender, workspace)))],
+    ...titleOf(notice),
+    evidence: [facts.join('\n'), ...reasons.map((one) => reasonParagraph(one, flagsOf(sender, workspace)))],
     link: runLink(sender, notice),
-    actions: [
-      ...(answerable ? [] : advice(sender, notice)),
-      ...nextSteps(outcome, { answerable, canRollBack }).map(({ purpose, verb, flags }) =>
-        step(purpose, command(sender, `${verb} ${runId}`, workspace, ...flags)),
-      ),
-      ...(answerable && outcome.expiresAt ? [`The hold expires at ${moment(outcome.expiresAt)}.`] : []),
-      step('To see the whole record', command(sender, `show ${runId}`, workspace)),
-    ],
-    offer: answerable ? offerOf(notice, outcome, canRollBack) : undefined,
+    actions: actionsWith(steps),
+    offer,
+    otherActions: offer && actionsWith(steps.filter(({ name }) => !offer.answers.some((one) => one.name === name))),
   };
 }
 
-export function reasonParagraph({ effect, message, rollback }: Reason): string {
-  const text = `${effect === 'note' ? 'Note' : 'Reason'}: ${indent(inert(message)).trimStart()}`;
+export function reasonParagraph({ effect, message, rollback }: Reason, flags: readonly string[]): string {
+  const text = `${effect === 'note' ? 'Note' : 'Reason'}: ${indent(withFlags(inert(message), flags)).trimStart()}`;
   return rollback ? `${text}\n${indent(inertLine(describeOffer(rollback), 4000))}` : text;
 }
 
@@ -124,7 +127,7 @@ function longRunMessage(sender: Sender, notice: LongRunNotice): Message {
   const { runId, workspace, at, tasks } = notice;
   const underWay = tasks.length > 0 ? [`Under way: ${list(tasks.map((key) => inertLine(key, 100)))}`] : [];
   return {
-    title: titleOf(notice),
+    ...titleOf(notice),
     evidence: [
       [...jobLines(notice), `Run: ${runId} in workspace ${workspace}`, ...underWay].join('\n'),
       `It ${describeLongRun(notice, at)}`,
@@ -138,7 +141,7 @@ function withdrawalMessage(sender: Sender, notice: WithdrawalNotice): Message {
   const { runId, workspace, withdrawals } = notice;
   const held = 'From now on its failures are held for a person, until its code changes.';
   return {
-    title: titleOf(notice),
+    ...titleOf(notice),
     evidence: [
       [...jobLines(notice), `Run: ${runId} in workspace ${workspace}, which succeeded and was audited`].join('\n'),
       ...withdrawals.map((one) => `${inertLine(describeWithdrawal(one), 1000)} ${one.toldOnly ? TOLD_ONLY : held}`),
@@ -159,7 +162,7 @@ function arrivalMessage(sender: Sender, notice: ArrivalNotice): Message {
   const { runId, workspace, inputs } = notice;
   const arrived = `Arrived: ${list(inputs.map((name) => inertLine(name, 300)))}`;
   return {
-    title: titleOf(notice),
+    ...titleOf(notice),
     evidence: [
       [...jobLines(notice), `Run: ${runId} in workspace ${workspace}`, arrived].join('\n'),
       'The hold has ended by itself, and there is nothing to approve. You will hear again only if the run needs you.',
@@ -192,7 +195,7 @@ function newCodeMessage(sender: Sender, notice: NewCodeNotice): Message {
 
 function outageMessage(sender: Sender, { workspace, cause, runs, example }: OutageNotice): Message {
   return {
-    title: `Outage: ${count(runs, 'run')} failed for one cause in workspace ${workspace}`,
+    ...titled('Outage', `${count(runs, 'run')} failed for one cause in workspace ${workspace}`),
     evidence: [
       `Cause: ${inertLine(cause, 200)}${example ? `\nFor example: ${inertLine(example, 1000)}` : ''}`,
       'Their repairs are held back, and a few go through as probes. When those pass, the rest are repaired with no ' +
@@ -202,11 +205,11 @@ function outageMessage(sender: Sender, { workspace, cause, runs, example }: Outa
   };
 }
 
-/** Stands for the messages that a flood would have sent, given by their headings. */
-export function overflowMessage(sender: Sender, from: number, headings: readonly string[]): Message {
-  const kinds = [...Map.groupBy(headings, (heading) => heading)].map(([kind, all]) => `${kind}: ${all.length}`);
+/** Stands for the messages that a flood would have sent. */
+export function overflowMessage(sender: Sender, from: number, folded: readonly Folded[]): Message {
+  const kinds = [...Map.groupBy(folded, ({ heading }) => heading)].map(([kind, all]) => `${kind}: ${all.length}`);
   return {
-    title: `${headings.length} more; see \`tuckpoint status\``,
+    title: `${folded.length} more; see \`${command(sender, 'status')}\``,
     evidence: [
       step(`Too many runs needed a person since ${moment(from)} to send a message for each`, kinds.join('\n')),
     ],
@@ -214,5 +217,6 @@ export function overflowMessage(sender: Sender, from: number, headings: readonly
       step('To list the holds', command(sender, 'status')),
       step('To list every outcome', command(sender, 'export')),
     ],
+    folded: folded.some(({ hold }) => hold) ? {} : undefined,
   };
 }

@@ -8,7 +8,7 @@ import { maskSecrets } from '../text/secrets.ts';
 import { putEvents, type EventBus } from './adapters/eventbridge.ts';
 import { opensAlert } from './alerts/alert.ts';
 import { hasAlert, refreshAlert, refreshAlerts } from './alerts/refresh.ts';
-import { closeSummaries, sendSummary } from './alerts/summaries.ts';
+import { closeSummaries, sendSummary, stillOpen } from './alerts/summaries.ts';
 import { compose, messageIdOf, overflowMessage, type Sender } from './compose.ts';
 import { DEFAULT_CHANNEL, nameOf, NotDelivered, type Destination } from './destination.ts';
 import { fold, foldIfRepeated, periodOf, readFolded, readSummaries, takePlace, type Remind } from './flood.ts';
@@ -82,10 +82,10 @@ function tell(services: DeliveryServices, destination: Destination, notice: Noti
     const isAlert = destination.show && opensAlert(notice);
     // Nor is news of an alert that the destination has already.
     const isKnown = isAlert && (await hasAlert(services, destination, notice));
-    const held = !isKnown && foldedHoldOf(notice);
+    const held = isKnown ? undefined : foldedHoldOf(notice);
     if (held && (await foldIfRepeated(ledger.table, period, { id: notice.id, held }, now, remind))) return;
     if (notice.type !== 'outage' && !isKnown && !(await takePlace(ledger.table, period, notice.id)))
-      await fold(ledger.table, period, { id: notice.id, heading: toldHeadingOf(notice) }, now, remind);
+      await fold(ledger.table, period, { id: notice.id, heading: toldHeadingOf(notice), hold: held }, now, remind);
     else if (isAlert) await refreshAlert(services, destination, notice);
     else await send(services, destination, compose(services, notice));
   });
@@ -99,7 +99,8 @@ async function sumUp(services: DeliveryServices, overflow: Overflow): Promise<vo
     destinations.find(({ channel }) => channel === DEFAULT_CHANNEL)!;
   for (const [name, holds] of await readSummaries(ledger.table, overflow))
     await sendSummary(services, destination, { name, receiver: overflow.destination, holds });
-  const others = overflow.early ? [] : await readFolded(ledger.table, overflow);
+  const folded = overflow.early ? [] : await readFolded(ledger.table, overflow);
+  const others = await stillOpen(ledger, folded, ({ hold }) => hold);
   if (others.length === 0) return;
   await once(services, `overflow-${overflow.from}`, overflow.destination, () =>
     send(services, destination, overflowMessage(services, overflow.from, others)),

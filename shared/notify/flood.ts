@@ -14,8 +14,12 @@ import type { Overflow, Refresh } from './queued.ts';
 //                                   early#<cause digest>
 //                                   reminder[#<cause digest>]
 
-const foldedSchema = z.object({ heading: z.string() });
-export const foldedHoldSchema = groupedHoldSchema.extend({ workspace: z.string(), alertId: z.string().optional() });
+/** Enough to find out whether a hold is still open. */
+const holdRefSchema = z.object({ workspace: z.string(), runId: z.string(), alertId: z.string().optional() });
+export type HoldRef = z.infer<typeof holdRefSchema>;
+const foldedSchema = z.object({ heading: z.string(), hold: holdRefSchema.optional() });
+export type Folded = z.infer<typeof foldedSchema>;
+export const foldedHoldSchema = groupedHoldSchema.extend(holdRefSchema.shape);
 const heldSchema = z.object({ held: foldedHoldSchema });
 export type FoldedHold = z.infer<typeof heldSchema>['held'];
 const PLACES = 'notices';
@@ -48,11 +52,11 @@ export type Remind = (reminder: Overflow | Refresh, delaySeconds: number) => Pro
 export async function fold(
   table: Table,
   period: Period,
-  { id, heading }: { id: string; heading: string },
+  { id, ...folded }: Folded & { id: string },
   now: number,
   remind: Remind,
 ): Promise<void> {
-  await table.put({ pk: partition(period), sk: `folded#${digest(id)}` }, { heading });
+  await table.put({ pk: partition(period), sk: `folded#${digest(id)}` }, foldedSchema.parse(folded));
   await remindOnce(table, period, now, remind);
 }
 
@@ -88,8 +92,8 @@ async function remindOnce(table: Table, period: Period, now: number, remind: Rem
   await table.put(key, {});
 }
 
-export const readFolded = async (table: Table, period: Period): Promise<string[]> =>
-  (await table.list(partition(period), 'folded#', foldedSchema)).map(({ heading }) => heading);
+export const readFolded = (table: Table, period: Period): Promise<Folded[]> =>
+  table.list(partition(period), 'folded#', foldedSchema);
 
 const earlySchema = z.object({ [PLACES]: z.set(z.string()) });
 

@@ -4,11 +4,11 @@ import type { Notice } from '../model/notice.ts';
 import { alertIdOf } from '../model/outcome.ts';
 import { count, moment } from '../text/phrases.ts';
 import { oneLine } from '../text/plain.ts';
-import { quoted } from '../text/shell.ts';
-import { command, step, type Sender } from './compose.ts';
+import { quoted, withFlags } from '../text/shell.ts';
+import { command, flagsOf, step, type Sender } from './compose.ts';
 import type { FoldedHold } from './flood.ts';
 import { causeFlags, describeFurther, describeJobs } from './group-wording.ts';
-import { inertLine, type Message } from './message.ts';
+import { inertLine, titled, type Message } from './message.ts';
 
 // After the first few holds of one cause, one message stands for the rest.
 
@@ -44,11 +44,11 @@ function summaryMessage(sender: Sender, workspace: string, group: HoldGroup): Me
   const facts = [
     `Since: ${moment(since)}, in workspace ${workspace}, besides those in other messages`,
     `Jobs: ${describeJobs(jobs, (name) => inertLine(name, 100))}`,
-    `For example: ${inertLine(example, 1000)}`,
+    `For example: ${withFlags(inertLine(example, 1000), flagsOf(sender, workspace))}`,
     ...(further.length > 0 ? [`Further reasons: ${inertLine(describeFurther(further), 1000)}`] : []),
   ];
   return {
-    title: `Held: ${count(runIds.length, 'more run')} for ${cause}`,
+    ...titled('Held', `${count(runIds.length, 'more run')} for ${cause}`),
     evidence: [facts.join('\n')],
     actions: [
       approvable > 0
@@ -58,5 +58,6 @@ function summaryMessage(sender: Sender, workspace: string, group: HoldGroup): Me
       ...(expiresAt ? [`The first of these holds expires at ${moment(expiresAt)}.`] : []),
     ],
     group: { workspace, causes, runs: runIds.length, approvable },
+    folded: { workspace, cause: group.cause },
   };
 }

@@ -2,7 +2,7 @@ import { putOutcomeRow } from '../ledger/archive.ts';
 import { packed, unpacked } from '../ledger/packing.ts';
 import { countUnrepaired } from '../ledger/unrepaired.ts';
 import { awaitsPerson, findingOf, isAnswerable, needsPerson } from '../model/advice.ts';
-import { noticeSchema, type OutcomeNotice, type TaskOutcome } from '../model/notice.ts';
+import { noticeSchema, outcomeNoticeOf, type OutcomeNotice, type TaskOutcome } from '../model/notice.ts';
 import type { OutcomeRow } from '../model/outcome-row.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { note } from '../model/reasons.ts';
@@ -100,8 +100,7 @@ async function announce(
   if (!NOT_ANNOUNCED.has(code) || findingOf(outcome)) {
     const heading = { at, workspace, runId, runUrl, repairs };
     const row = { ...heading, jobId: job?.id, jobName: job?.name, outcome: kind, outcomeId: id, code, message };
-    const noticeId = `${workspace}-${runId}-${id}-${at}`;
-    const notice: OutcomeNotice = { type: 'outcome', id: noticeId, ...heading, job, outcome, tasks };
+    const notice = outcomeNoticeOf(record, outcome, tasks);
     const counting = needsPerson(notice) && !awaitsPerson(kind) ? countUnrepaired(ledger.table, row) : undefined;
     const publish = async () => {
       const group = await counting?.catch(() => undefined);

@@ -1,5 +1,5 @@
 import { readOutcomeRows } from '../ledger/archive.ts';
-import type { Sender } from '../notify/compose.ts';
+import { command, step, type Sender } from '../notify/compose.ts';
 import { indent, inertLine, type Message } from '../notify/message.ts';
 import { attemptAll, send, type DeliveryServices } from '../notify/deliver.ts';
 import { nameOf, type Destination } from '../notify/destination.ts';
@@ -63,7 +63,7 @@ function describeGroups(noun: string, all: readonly Group[]): string {
   ]);
 }
 
-export function weeklyMessage({ stackName }: Sender, report: Report): Message {
+export function weeklyMessage(sender: Sender, report: Report): Message {
   const figures = comparisonOf(report).map(
     (one) => `${one.label}: ${withDetail(one)}${one.before ? `; the week before, ${withDetail(one.before)}` : ''}`,
   );
@@ -77,7 +77,10 @@ export function weeklyMessage({ stackName }: Sender, report: Report): Message {
     title: `Weekly report: ${count(report.failures, 'failure')}, ${describePeriod(report)}`,
     evidence: report.failures > 0 ? details() : [NO_FAILURES],
     actions: [
-      `This needs no answer. For the last seven days in full:\n  tuckpoint report --stack ${stackName} --html report.html`,
+      step(
+        'This needs no answer. For the last seven days in full',
+        command(sender, 'report', undefined, '--html', 'report.html'),
+      ),
     ],
   };
 }

@@ -4,12 +4,15 @@ import { answerAll } from '../api/many/answer-all.ts';
 import type { Operations } from '../api/operations.ts';
 import { HOLDS_A_REQUEST, type Answered } from '../api/operations/answer-holds.ts';
 import { answerSchema, type Preview } from '../api/operations/preview-answers.ts';
+import { LEDGER_CONCURRENCY } from '../ledger/table.ts';
+import { flagsOf, type Sender } from '../notify/compose.ts';
 import { inertLine } from '../notify/message.ts';
 import { confirmButtons, type GroupButton, type ListButton } from '../notify/slack/buttons.ts';
 import { fitsWhole, slackPayload } from '../notify/slack/layout.ts';
 import { ANSWER_SECONDS } from '../notify/slack/settings.ts';
 import type { Services } from '../services.ts';
 import { count, headline, list, outline } from '../text/phrases.ts';
+import { withFlags } from '../text/shell.ts';
 import { SECOND } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { Conflict, Forbidden } from '../util/errors.ts';
@@ -41,12 +44,16 @@ async function ofChannel<T extends { runId: string }>(
 ) {
   const isOurs = async ({ runId }: T) =>
     notifies(services, await services.ledger.record({ workspace, runId }), channel);
-  const ours = await pMap(runs, isOurs, { concurrency: 32 });
+  const ours = await pMap(runs, isOurs, { concurrency: LEDGER_CONCURRENCY });
   return runs.filter((_run, index) => ours[index]);
 }
 
 /** Previews the holds that a summary's causes select now, and asks about exactly those. */
-export async function askAboutGroup(services: Services, operations: Operations, value: GroupButton): Promise<Reply> {
+export async function askAboutGroup(
+  services: Services & Sender,
+  operations: Operations,
+  value: GroupButton,
+): Promise<Reply> {
   const { stack, channel, workspace, causes, answer } = value;
   const given = { answer, causes };
   const preview = await operations.previewAnswers(workspace, given);
@@ -73,7 +80,7 @@ export async function askAboutGroup(services: Services, operations: Operations, 
         ? [`These are the oldest. For the other ${later}, click the summary's button again afterwards.`]
         : []),
       answer === 'approve' ? 'Each run is checked again by itself before it is repaired.' : 'They stay failed.',
-    ],
+    ].map((text) => withFlags(text, flagsOf(services, workspace))),
     actions: [],
   };
   const additions = { below: [confirmButtons(label, { stack, channel, list: id })] };
@@ -99,7 +106,7 @@ function describeReasons(holds: Held[], answer: GroupButton['answer']): string[]
 
 /** Answers the holds that the question counted, and none that has come or changed since. `done` is for the channel. */
 export async function answerList(
-  services: Services,
+  services: Services & Sender,
   operations: Operations,
   { channel, list: id }: ListButton,
 ): Promise<{ reply: Reply; done?: string }> {
@@ -136,7 +143,7 @@ export async function answerList(
   ];
   const causes = inertLine(list(given.causes ?? []), 300);
   const done = answered.length > 0 ? `${verb} ${count(answered.length, 'run')} held for ${causes}.` : undefined;
-  return { reply: say(lines.join('\n')), done };
+  return { reply: say(withFlags(lines.join('\n'), flagsOf(services, workspace))), done };
 }
 
 class OutOfTime extends Error {}

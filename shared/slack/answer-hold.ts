@@ -4,8 +4,8 @@ import type { ApprovalRequest } from '../api/operations/approve.ts';
 import { describeOffer } from '../decide/rollback/describe.ts';
 import { bindingReasons } from '../model/hold-cause.ts';
 import type { Outcome } from '../model/outcome.ts';
-import { STALE_READERS } from '../model/reasons.ts';
-import { reasonParagraph } from '../notify/compose.ts';
+import { STALE_READERS, type Reason } from '../model/reasons.ts';
+import { flagsOf, reasonParagraph, type Sender } from '../notify/compose.ts';
 import { inert } from '../notify/message.ts';
 import { offerOf, type AnswerName } from '../notify/offer.ts';
 import { confirmButtons, type HoldButton } from '../notify/slack/buttons.ts';
@@ -24,7 +24,11 @@ const APPROVALS: Record<Exclude<AnswerName, 'reject'>, ApprovalRequest> = {
 };
 
 /** Carries out an approver's click on a hold's message. */
-export async function answerHold(services: Services, operations: Operations, value: HoldButton): Promise<Reply> {
+export async function answerHold(
+  services: Services & Sender,
+  operations: Operations,
+  value: HoldButton,
+): Promise<Reply> {
   const { workspace, runId, channel, answer, step } = value;
   const run = { workspace, runId };
   const { allowsRollback } = findWorkspace(services.workspaces, workspace);
@@ -39,7 +43,7 @@ export async function answerHold(services: Services, operations: Operations, val
     await operations.reject(run, { hold: hold.id });
     return say(`You rejected a repair of run ${runId}. It stays failed.`);
   }
-  if (answer === 'rollback' && step !== 'confirm') return askAboutRollback(value, hold);
+  if (answer === 'rollback' && step !== 'confirm') return askAboutRollback(value, hold, flagsOf(services, workspace));
   const { remembered = [] } = await operations.approve(run, { ...APPROVALS[answer], hold: hold.id });
   const what = answer === 'rollback' ? 'a rollback and a repair' : 'a repair';
   const vouched = remembered.map(({ id, task }) => `\nRemembered for ${task} until its code changes, as ${id}.`);
@@ -47,14 +51,15 @@ export async function answerHold(services: Services, operations: Operations, val
 }
 
 /** Shows all that would be undone, what has read it, and every other reason that the same answer waives. */
-function askAboutRollback(value: HoldButton, hold: Outcome): Reply {
+function askAboutRollback(value: HoldButton, hold: Outcome, flags: string[]): Reply {
+  const paragraphOf = (reason: Reason) => reasonParagraph(reason, flags);
   const reasons = bindingReasons(hold);
   const question = {
     title: `Roll back, then repair run ${value.runId}?`,
     evidence: [
       ...reasons.flatMap(({ rollback }) => (rollback ? inert(describeOffer(rollback)) : [])),
-      ...hold.reasons.filter(({ code }) => code === 'readers' || code === STALE_READERS).map(reasonParagraph),
-      ...reasons.filter(({ rollback }) => !rollback).map((reason) => `Also waived. ${reasonParagraph(reason)}`),
+      ...hold.reasons.filter(({ code }) => code === 'readers' || code === STALE_READERS).map(paragraphOf),
+      ...reasons.filter(({ rollback }) => !rollback).map((reason) => `Also waived. ${paragraphOf(reason)}`),
       'Each table is checked again first. Nothing happens unless you confirm.',
     ],
     actions: [],

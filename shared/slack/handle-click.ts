@@ -17,6 +17,7 @@ import { answerList, askAboutGroup } from './answer-group.ts';
 import { answerHold } from './answer-hold.ts';
 import { requireApprover, type ApproverServices } from './approvers.ts';
 import type { Click } from './click.ts';
+import { postHolds } from './post-holds.ts';
 import { say, sendReply, type Reply } from './reply.ts';
 
 // pk               sk
@@ -73,6 +74,7 @@ async function act(services: ClickServices, click: Click): Promise<Reply> {
   const by = identityOf({ ...click, teamId });
   const operations = createOperations(services, { by, planTimeoutMs: 0 });
   if ('hold' in value) return answerHold(services, operations, value);
+  if ('post' in value) return postHolds(services, value);
   if ('causes' in value) return askAboutGroup(services, operations, value);
   const { reply, done } = await answerList(services, operations, value);
   if (done) await tellChannel(services, click, `${by} ${done}`);

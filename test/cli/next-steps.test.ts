@@ -83,6 +83,9 @@ describe.concurrent('the next step', () => {
 
   test('has its flags quoted, and only where it is a whole command', () => {
     expect(withFlags(withFlags('`tuckpoint show 7`', ['--local']), ['--local'])).toBe('`tuckpoint show 7 --local`');
+    expect(withFlags('`tuckpoint export`, `tuckpoint status --job JOB`', ['--local'])).toBe(
+      '`tuckpoint export --local`, `tuckpoint status --job JOB --local`',
+    );
     expect(withFlags('`tuckpoint repair 7 --cancelled`, `tuckpoint init`', ['-p', '$& b'])).toBe(
       "`tuckpoint repair 7 --cancelled -p '$& b'`, `tuckpoint init`",
     );

@@ -1,6 +1,7 @@
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { expect, test } from 'vitest';
+import { checkWeeklyReport } from '../../infra/weekly-report.ts';
 import { fromQueueBody } from '../../shared/notify/queued.ts';
 import { build, resources, statementsOf, text } from '../support/cdk-stacks.ts';
 
@@ -32,9 +33,13 @@ test.for([
 });
 
 test('a channel that only pages is refused', () => {
+  const check = (night) => () =>
+    checkWeeklyReport({ channels: { night }, weeklyReport: { channel: 'night' } }, 'Repairs');
   const props = (stack) => ({
     channels: { night: { pagerDutySecret: Secret.fromSecretNameV2(stack, 'Key', 'pagerduty') } },
     weeklyReport: { channel: 'night' },
   });
   expect(() => build(props)).toThrow('"night" only pages');
+  for (const other of ['topic', 'slackSecret', 'teamsSecret', 'slackChannel'])
+    expect(check({ pagerDutySecret: {}, [other]: {} })).not.toThrow();
 });

@@ -59,6 +59,13 @@ test('notify is granted what alerts need, and cannot change a run or a brake', a
   ]).toEqual([false, false, false]);
 });
 
+test('with no alerts too, notify may read whether a run is held', () => {
+  const statements = statementsOf(build().synth(), 'RepairsNotifyRole');
+  const allows = (Command) =>
+    isAllowed(statements, new Command({ Key: { pk: { S: 'run#prod#1' }, sk: { S: 'any' } } }));
+  expect([allows(GetItemCommand), allows(UpdateItemCommand)]).toEqual([true, false]);
+});
+
 test('a refresh is queued only where a channel shows alerts', async () => {
   const sqs = mockClient(SQSClient);
   onTestFinished(() => sqs.restore());

@@ -112,7 +112,10 @@ test('a flood is folded into one message, and hides neither events nor an outage
   clock.time += 720 * SECOND;
   for (const one of [reminders[0].overflow, reminders[0].overflow, notice()]) await receive([one]);
   expect(messages.slice(12)).toMatchObject([
-    { Subject: '[tuckpoint] 16 more; see `tuckpoint status`', Message: expect.stringContaining('Duplicates found: 3') },
+    {
+      Subject: '[tuckpoint] 16 more; see `tuckpoint status --stack Tuckpoint`',
+      Message: expect.stringContaining('Duplicates found: 3'),
+    },
     { Subject: expect.stringContaining('Held') },
   ]);
 });
@@ -149,6 +152,20 @@ test('more holds have their own message where no summary could approve them', as
   for (let n = 0; n < 9; n += 1) await receive([notice('held', {}, [{ code: 'partial-write', message: 'It wrote.' }])]);
   await receive([reminders[0].overflow]);
   expect(messages.slice(7)).toMatchObject([{ Subject: '[tuckpoint] Held: 2 more runs for partial-write' }]);
+});
+
+test('neither kind of summary counts a hold that has been answered since', async () => {
+  const { receive, messages, reminders } = post();
+  const causes = [...Array(6).fill('mode-ask'), ...Array.from({ length: 10 }, (_, n) => `rule-${n}`)];
+  const holds = causes.map((rule) => notice('held', {}, [{ code: 'permanent-failure', rule, message: 'No.' }]));
+  for (const one of holds) await receive([one]);
+  for (const { workspace, runId: id, outcome } of [holds[3], holds[15]])
+    await ledger.update({ workspace, runId: id }, { lease: 'l', outcome: { ...outcome, kind: 'rejected' } });
+  await receive([reminders[0].overflow]);
+  expect(messages.slice(10).map(({ Subject }) => Subject)).toEqual([
+    '[tuckpoint] Held: 2 more runs for mode-ask',
+    '[tuckpoint] 2 more; see `tuckpoint status --stack Tuckpoint`',
+  ]);
 });
 
 describe('events', () => {

@@ -53,6 +53,17 @@ describe('PagerDuty', () => {
     expect(pager.alerts.map(({ resolved }) => resolved)).toEqual([true, undefined]);
   });
 
+  test('every command in an alert reaches the stack, also past the flood limit and where evidence is cut', async () => {
+    const { receive, pager } = await pagerOnly();
+    const long = Array(60).fill({ code: 'mode-ask', message: `\`tuckpoint revoke a1\` ${'x'.repeat(1900)}` });
+    for (let n = 0; n < 11; n += 1) await receive([await held([...because(`cause-${n}`), ...(n ? [] : long)])]);
+    const sent = JSON.stringify(pager.alerts);
+    expect(sent).toMatch(/more left out.*share this alert.*the rest share this one/);
+    const commands = sent.match(/tuckpoint (?:status|show|approve|reject|revoke)[^`"\\]*/g);
+    expect(commands).toContain('tuckpoint status --stack Tuckpoint');
+    expect(commands.filter((command) => !command.includes('--stack Tuckpoint'))).toEqual([]);
+  });
+
   test('a burst of one cause pages once whatever the clock says, and again ten minutes after it began', async () => {
     const { receive, pager } = await pagerOnly();
     const denied = because('permanent-failure', { rule: 'quota' });

@@ -253,3 +253,18 @@ test.for(['reject', 'approve'])(
     expect([await world.standings([runId]), world.days()]).toEqual([['succeeded'], [dayOf(0)]]);
   },
 );
+
+test('after a failed approval, the server has its say on every hold, and one of no known job waits', async () => {
+  const holds = [{ runId: '1' }, { runId: '2' }, { runId: '3' }].map((one) => ({ ...one, hold: 'a' }));
+  const results = [
+    { runId: '1', result: 'failed', why: 'Down.' },
+    { runId: '2', result: 'approved' },
+  ];
+  const answered = await Array.fromAsync(
+    answerAll({ answerHolds: async () => ({ results }) }, WORKSPACE, BY_CAUSE, holds),
+  );
+  expect(answered).toEqual([
+    ...results,
+    { runId: '3', result: 'failed', why: expect.stringContaining('may be of its job') },
+  ]);
+});

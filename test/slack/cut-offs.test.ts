@@ -1,6 +1,6 @@
 import { afterAll, expect, test } from 'vitest';
 import { openLedger } from '../../cli/engine/ledger/open.ts';
-import { groupButtons } from '../../shared/notify/slack/buttons.ts';
+import { summaryButtons } from '../../shared/notify/slack/buttons.ts';
 import { answerList, askAboutGroup } from '../../shared/slack/answer-group.ts';
 import { HOUR } from '../../shared/util/clock.ts';
 import { instantClock } from '../support/scripted-databricks.ts';
@@ -47,5 +47,5 @@ test('a question is about the oldest hundred, and an answer that runs out of tim
 test('what would not fit whole is not offered', async () => {
   await expect(ask(60, (n) => `rule-${n}`)).rejects.toThrow('too much to show whole');
   const causes = Array.from({ length: 30 }, (_, n) => String(n).padEnd(100, 'x'));
-  expect(groupButtons(PLACE, { workspace: 'prod', causes, runs: 4, approvable: 4 })).toEqual([]);
+  expect(summaryButtons(PLACE, { group: { workspace: 'prod', causes, runs: 4, approvable: 4 } })).toEqual([]);
 });

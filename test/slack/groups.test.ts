@@ -30,7 +30,7 @@ test('a summary asks with a count, and answers only the runs that it counted, of
   const summary = slack.messages.at(-1);
   expect([summary.text, labelsOf(summary)]).toEqual([
     'Held: 2 more runs for permission',
-    ['Approve all…', 'Reject all…'],
+    ['Approve all…', 'Reject all…', 'Answer one by one'],
   ]);
 
   expect(await click(summary, 'Approve all…', STRANGER)).toContain('You may not answer');
@@ -83,7 +83,7 @@ test('a summary counts only open holds, and loses its buttons with the last, whe
   const summary = await sumUp();
   await world.operations.reject(folded[1], {});
   await deliver();
-  expect([summary.text, labelsOf(summary).length]).toEqual(['Held: 2 more runs for permission', 2]);
+  expect([summary.text, labelsOf(summary).length]).toEqual(['Held: 2 more runs for permission', 3]);
 
   await world.operations.approve(folded[2], {});
   await deliver();

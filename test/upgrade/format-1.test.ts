@@ -90,7 +90,7 @@ describe("today's readers", () => {
     'caller stopped': async () => [{ at: await addCallersRun(table, 'caller', world.ref('1')) }],
     'caller run': () => markCallerStopped(table, 'caller', items.get('caller stopped')[0].at),
     'notice to': async ({ pk, sk }) => [await table.get({ pk, sk }, receiptSchema)],
-    'messages folded': async (item) => (await readFolded(table, period(item))).map((heading) => ({ heading })),
+    'messages folded': (item) => readFolded(table, period(item)),
   };
 
   test('there is a fixture of every kind', () => {

@@ -1,7 +1,19 @@
 import type { Operations } from '../operations.ts';
 import { HOLDS_A_REQUEST, type Answered, type Answers } from '../operations/answer-holds.ts';
 
-const BEHIND_A_FAILURE = 'An older run of its job could not be approved, and has to go first.';
+interface Previewed {
+  runId: string;
+  hold: string;
+  jobId?: string;
+}
+
+/** Why a hold has to wait for one whose approval failed, if it does. A run of no known job may be of any. */
+function whyBehind({ jobId }: Previewed, failed: readonly Previewed[]): string | undefined {
+  if (jobId && failed.some((one) => one.jobId === jobId))
+    return 'An older run of its job could not be approved, and has to go first.';
+  const mayBeBehind = failed.some((one) => !jobId || !one.jobId);
+  return mayBeBehind ? 'An older run, which may be of its job, could not be approved.' : undefined;
+}
 
 /**
  * Answers the holds of a preview, in as many requests as that takes, and gives each one's result. If a request throws,
@@ -11,7 +23,7 @@ export async function* answerAll(
   operations: Pick<Operations, 'answerHolds'>,
   workspace: string,
   answer: Omit<Answers, 'holds' | 'since'>,
-  previewed: readonly { runId: string; hold: string; jobId?: string }[],
+  previewed: readonly Previewed[],
 ): AsyncGenerator<Answered> {
   const waiting = new Map(previewed.map((one) => [one.runId, one]));
   let since: number | undefined;
@@ -19,15 +31,17 @@ export async function* answerAll(
     const holds = [...waiting.values()].slice(0, HOLDS_A_REQUEST).map(({ runId, hold }) => ({ runId, hold }));
     const response = await operations.answerHolds(workspace, { ...answer, since, holds });
     since = response.since;
+    const failed = response.results.flatMap(({ runId, result }) => (result === 'failed' ? waiting.get(runId)! : []));
     for (const answered of response.results) {
-      const { jobId } = waiting.get(answered.runId)!;
       waiting.delete(answered.runId);
       yield answered;
-      if (answered.result !== 'failed' || answer.answer !== 'approve') continue;
-      for (const { runId } of waiting.values().filter((other) => other.jobId === jobId)) {
-        waiting.delete(runId);
-        yield { runId, result: 'failed', why: BEHIND_A_FAILURE };
-      }
+    }
+    if (answer.answer !== 'approve') continue;
+    for (const one of waiting.values()) {
+      const why = whyBehind(one, failed);
+      if (!why) continue;
+      waiting.delete(one.runId);
+      yield { runId: one.runId, result: 'failed', why };
     }
   }
 }

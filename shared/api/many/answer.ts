@@ -1,5 +1,6 @@
 import pMap, { pMapIterable } from 'p-map';
 import { DAILY_CAP_KEY } from '../../decide/checks/limits.ts';
+import { LEDGER_CONCURRENCY } from '../../ledger/table.ts';
 import { isHarmlessToWaive } from '../../model/waivers.ts';
 import { findWorkspace } from '../../services.ts';
 import { SECOND } from '../../util/clock.ts';
@@ -31,7 +32,7 @@ export async function answerEach(context: OperationContext, workspace: string, r
     const run = { workspace, runId: one.runId };
     return { ...one, jobId: runHeadingOf(run, await ledger.record(run)).jobId };
   };
-  const jobs = Map.groupBy(await pMap(holds, withJob, { concurrency: 32 }), ({ jobId }) => jobId);
+  const jobs = Map.groupBy(await pMap(holds, withJob, { concurrency: LEDGER_CONCURRENCY }), ({ jobId }) => jobId);
   await pMap(jobs.values(), answerInOrder, { concurrency: JOBS_AT_ONCE });
   return { since, results };
 

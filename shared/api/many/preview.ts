@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { readViews } from '../../ledger/archive.ts';
 import { readBacklogEntries } from '../../ledger/backlog.ts';
 import type { Ledger } from '../../ledger/ledger.ts';
+import { LEDGER_CONCURRENCY } from '../../ledger/table.ts';
 import { isOlder } from '../../model/backlog.ts';
 import { bindingReasons, causeOf, causeOfReason } from '../../model/hold-cause.ts';
 import type { Outcome } from '../../model/outcome.ts';
@@ -19,7 +20,6 @@ import { runHeadingOf } from '../operations/run-status.ts';
 import { jobRunOf } from '../start-reconcile.ts';
 import { answeredReasons, firstLine, furtherReasons, isNamed } from './further.ts';
 
-const CONCURRENCY = 32;
 const MAX_TASKS = 8;
 /** Of named runs that the ledger does not know. Each takes calls to Databricks. */
 const MAX_LOOK_UPS = 50;
@@ -44,7 +44,7 @@ export async function preview({ services }: OperationContext, workspace: string,
     const parent = await orFailure(jobRunOf(services, { workspace, runId: given }));
     return parent instanceof ReadFailed ? [given, record] : [parent.runId, await ledger.record(parent)];
   }
-  const records = new Map(await pMap(ids, read, { concurrency: CONCURRENCY }));
+  const records = new Map(await pMap(ids, read, { concurrency: LEDGER_CONCURRENCY }));
 
   const shown: Preview = { toAnswer: [], stillHeld: [], passedOver: [], omitted: 0, underWay: [], otherCauses: [] };
   const matching: Held[] = [];
@@ -116,6 +116,6 @@ async function describe(
     };
     return { place, shown: { ...heading, tasks: tasks?.slice(0, MAX_TASKS), taskCount: tasks?.length, reasons } };
   };
-  const all = await pMap(holds, read, { concurrency: CONCURRENCY });
+  const all = await pMap(holds, read, { concurrency: LEDGER_CONCURRENCY });
   return all.sort((a, b) => (isOlder(a.place, b.place) ? -1 : 1)).map(({ shown }) => shown);
 }

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import * as z from 'zod';
+import { LEDGER_CONCURRENCY } from '../../ledger/table.ts';
 import { findingOf } from '../../model/advice.ts';
 import { outcomeKindSchema } from '../../model/outcome.ts';
 import { idSchema } from '../../model/runs/ids.ts';
@@ -43,6 +44,6 @@ export const runOutcomes = defineOperation({
         const reason = { code, message: oneLine(headline(message), 400) };
         return { runId, status, outcome: { kind: outcome.kind, ...reason, successorId: successorOf(outcome) } };
       };
-      return { runs: await pMap(runIds, read, { concurrency: 32 }) };
+      return { runs: await pMap(runIds, read, { concurrency: LEDGER_CONCURRENCY }) };
     },
 });

@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import * as z from 'zod';
 import { readBrakes, readPauses } from '../../ledger/limits.ts';
 import { readUnrepaired } from '../../ledger/unrepaired.ts';
+import { LEDGER_CONCURRENCY } from '../../ledger/table.ts';
 import { adviceInList, findingOf } from '../../model/advice.ts';
 import { causeOf, groupByCause, holdGroupSchema } from '../../model/hold-cause.ts';
 import { longRunSchema } from '../../model/notice.ts';
@@ -94,7 +95,9 @@ export async function readStatus({ services }: OperationContext, workspace: stri
   ]);
   // The index does not know a run's job, so one job's holds are found only by reading them all.
   const listed = [...held.keys()].slice(0, jobId === undefined ? MAX_HOLDS : undefined);
-  const records = await pMap(listed, (runId) => ledger.record({ workspace, runId }), { concurrency: 32 });
+  const records = await pMap(listed, (runId) => ledger.record({ workspace, runId }), {
+    concurrency: LEDGER_CONCURRENCY,
+  });
   const found = records.flatMap((record) => {
     const hold = openHold(record, now);
     if (!record || !hold) return [];
@@ -158,7 +161,7 @@ async function listUnrepaired(ledger: Services['ledger'], workspace: string, now
       const { cause: _cause, approvedBy: _approvedBy, outcomeId: _id, ...shown } = row;
       return [{ ...shown, runs, advice: adviceInList(row) }];
     },
-    { concurrency: 32 },
+    { concurrency: LEDGER_CONCURRENCY },
   );
   return { unrepaired: listed.flat(), unrepairedOmitted: groups.length - listed.length };
 }

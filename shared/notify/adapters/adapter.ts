@@ -22,7 +22,9 @@ export interface Adapter<Prop extends Record<keyof Prop, 'topic' | 'secret'>, Se
   resource: Prop[keyof Prop];
   /** The field of a channel's settings that carries the topic's ARN, or the secret's id, to the function. */
   setting: Setting;
-  /** Whether its destinations have `show` or `pager`, for which the function has to read how runs and outages stand. */
+  /** Whether its destinations have `show` or `pager`, for which the function has to keep alerts and follow their ends. */
   showsAlerts?: true;
+  /** Whether its destinations have `pager`, and so pass on nothing that is only for information. */
+  onlyPages?: true;
   connect(address: string, services: AdapterServices): Omit<Destination, 'channel' | 'kind'>;
 }

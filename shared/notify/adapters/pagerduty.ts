@@ -42,7 +42,8 @@ function integrationIn(secret: string) {
   );
 }
 
-function triggerOf({ message: { title, evidence, link, actions }, urgency, source }: Page) {
+function triggerOf({ message, urgency, source }: Page) {
+  const { title, link, actions } = message;
   return {
     client: 'tuckpoint',
     links: link ? [{ href: link, text: 'Open the run' }] : undefined,
@@ -51,7 +52,7 @@ function triggerOf({ message: { title, evidence, link, actions }, urgency, sourc
       source,
       severity: SEVERITIES[urgency],
       custom_details: {
-        'What happened': fitting(evidence, MAX_EVIDENCE_BYTES, bytesOf).join('\n\n').toWellFormed(),
+        'What happened': fitting(message, MAX_EVIDENCE_BYTES, bytesOf).join('\n\n').toWellFormed(),
         'What to do': actions.join('\n\n').toWellFormed() || undefined,
       },
     },
@@ -72,6 +73,7 @@ export const pagerDutyAdapter: Adapter<PagerDutyProp, 'pagerDutySecretId'> = {
   resource: 'secret',
   setting: 'pagerDutySecretId',
   showsAlerts: true,
+  onlyPages: true,
   connect(secretId, services) {
     const using = withSecret(secretId, services);
     const enqueue = (event: object) =>

@@ -6,8 +6,9 @@ const MAX_SUBJECT_LENGTH = 99;
 /** Of the 256 KiB that a message may have. */
 const MAX_EVIDENCE_BYTES = 200_000;
 
-export function snsText({ title, evidence, link, actions }: Message): { Subject: string; Message: string } {
-  const shown = fitting(evidence, MAX_EVIDENCE_BYTES, (text) => Buffer.byteLength(text));
+export function snsText(message: Message): { Subject: string; Message: string } {
+  const { title, link, actions } = message;
+  const shown = fitting(message, MAX_EVIDENCE_BYTES, (text) => Buffer.byteLength(text));
   return {
     Subject: oneLine(`[tuckpoint] ${title}`, MAX_SUBJECT_LENGTH),
     Message: [title, ...shown, ...(link ? [`Open the run: ${link}`] : []), ...actions].join('\n\n').toWellFormed(),

@@ -4,7 +4,7 @@ import { SECOND } from '../../util/clock.ts';
 import { bytesOf } from '../../util/size.ts';
 import type { Alert } from '../alerts/alert.ts';
 import { NotDelivered } from '../destination.ts';
-import { fittedEvidence, type Message } from '../message.ts';
+import { fittedEvidence, titled, type Message } from '../message.ts';
 import type { Adapter } from './adapter.ts';
 import { postJson } from './post-json.ts';
 import { urlIn, withSecret } from './secret.ts';
@@ -61,7 +61,7 @@ function teamsPayload(message: Message) {
   const room = MAX_MESSAGE_BYTES - RESERVED_BYTES - bytesOf(laidOut(message, []));
   return laidOut(
     message,
-    fittedEvidence(message.evidence, room, (text) => bytesOf(blocksOf(text))),
+    fittedEvidence(message, room, (text) => bytesOf(blocksOf(text))),
   );
 }
 
@@ -78,14 +78,13 @@ function webhookIn(secret: string): URL {
 }
 
 /** A card cannot be changed, so news of it is a short card of its own. */
-function followUp({ notice, message: { title, link }, state, shown }: Alert): Message | undefined {
+function followUp({ notice, message: { subject, link }, state, shown }: Alert): Message | undefined {
   if (state.status === 'open' || state.status === shown?.status) return undefined;
   const outcome = state.status === 'ended' && state.outcome;
   // An outcome that needs a person has a whole card.
   if (outcome && notice.type === 'outcome' && headingOf({ ...notice, outcome })) return undefined;
-  const about = title.slice(title.indexOf(':'));
   const heading = notice.type === 'outage' ? 'Outage ended' : state.status === 'ended' ? 'Hold ended' : 'Repairing';
-  return { title: heading + about, evidence: [state.text], link, actions: [] };
+  return { ...titled(heading, subject), evidence: [state.text], link, actions: [] };
 }
 
 export interface TeamsProp {

@@ -4,9 +4,10 @@ import { stillHeldBy } from '../../ledger/table.ts';
 import { noticeSchema } from '../../model/notice.ts';
 import { alertIdOf } from '../../model/outcome.ts';
 import type { Services } from '../../services.ts';
+import { withFlags } from '../../text/shell.ts';
 import { SECOND } from '../../util/clock.ts';
 import { digest } from '../../util/digest.ts';
-import { compose, type Sender } from '../compose.ts';
+import { compose, flagsOf, type Sender } from '../compose.ts';
 import { DELIVERY_SECONDS, nameOf, type Destination } from '../destination.ts';
 import type { Remind } from '../flood.ts';
 import { showOnPager } from '../paging/page.ts';
@@ -24,7 +25,9 @@ import { alertKey, readAlerts, storedAlertSchema, type StoredAlert } from './sto
 // - One delivery at a time shows an alert, and it reads the state only once it has its turn.
 // - A try that dies leaves the alert marked as not shown, and the queue brings its message back.
 
-export interface AlertServices extends Sender, Pick<Services, 'clock' | 'ledger' | 'policy'> {
+interface ShowingServices extends Sender, Pick<Services, 'clock' | 'ledger' | 'policy'> {}
+
+export interface AlertServices extends ShowingServices {
   destinations: readonly Destination[];
   remind: Remind;
 }
@@ -48,8 +51,12 @@ const noticeIn = (stored: StoredAlert) => noticeSchema.parse(unpack(stored.packe
 const keyOf = (to: Destination, notice: AlertNotice) =>
   alertKey(subjectOf(notice), { id: idOf(notice), destination: nameOf(to) });
 
-export const hasAlert = async ({ ledger }: AlertServices, to: Destination, notice: AlertNotice): Promise<boolean> =>
+export const hasAlert = async ({ ledger }: ShowingServices, to: Destination, notice: AlertNotice): Promise<boolean> =>
   (await ledger.table.get(keyOf(to, notice), storedAlertSchema)) !== undefined;
+
+/** As `hasAlert`, but not one whose first message has yet to go through. */
+export const isShown = async ({ ledger }: ShowingServices, to: Destination, notice: AlertNotice): Promise<boolean> =>
+  (await ledger.table.get(keyOf(to, notice), storedAlertSchema))?.shownStatus !== undefined;
 
 /**
  * Refreshes the alerts that `queued` may be news of, but for the one that it opens. They are seen to their end where they
@@ -79,7 +86,7 @@ export async function refreshAlerts(
 }
 
 /** Makes the destination show the alert of `given` as it stands now, storing it first if it is new. */
-export async function refreshAlert(services: AlertServices, to: Destination, given: AlertNotice): Promise<void> {
+export async function refreshAlert(services: ShowingServices, to: Destination, given: AlertNotice): Promise<void> {
   for (const pauseMs of PAUSES_MS) {
     if (await tryToRefresh(services, to, given)) return;
     await services.clock.sleep(pauseMs);
@@ -88,7 +95,7 @@ export async function refreshAlert(services: AlertServices, to: Destination, giv
 }
 
 /** Returns `false` if it is a rival's turn. */
-async function tryToRefresh(services: AlertServices, to: Destination, given: AlertNotice): Promise<boolean> {
+async function tryToRefresh(services: ShowingServices, to: Destination, given: AlertNotice): Promise<boolean> {
   const { ledger, clock } = services;
   const names = { id: idOf(given), destination: nameOf(to) };
   const key = keyOf(to, given);
@@ -110,7 +117,8 @@ async function tryToRefresh(services: AlertServices, to: Destination, given: Ale
     return ledger.table.update(key, { ...changes, busyUntil: 0, token: next }, stillHeldBy(token, next));
   };
   try {
-    const state = await readState(ledger, notice, clock.now());
+    const read = await readState(ledger, notice, clock.now());
+    const state = 'text' in read ? { ...read, text: withFlags(read.text, flagsOf(services, notice.workspace)) } : read;
     const shownDigest = digest(notice.id, state.status, state.status === 'open' || state.text);
     if (shownDigest !== earlier?.shownDigest) {
       const { ref, shownStatus: status, shownNotice: noticeId = '' } = earlier ?? {};

@@ -1,13 +1,15 @@
-import pMap from 'p-map';
+import pMap, { pMapSkip } from 'p-map';
 import * as z from 'zod';
 import type { Ledger } from '../../ledger/ledger.ts';
 import { packed, unpack } from '../../ledger/packing.ts';
+import { LEDGER_CONCURRENCY, UnreadableItem } from '../../ledger/table.ts';
 import { isAnswerable } from '../../model/advice.ts';
 import { alertIdOf, approvalOf } from '../../model/outcome.ts';
 import { isIn } from '../../model/run-record.ts';
 import { digest } from '../../util/digest.ts';
+import { ignoring } from '../../util/errors.ts';
 import { nameOf, type Destination } from '../destination.ts';
-import { foldedHoldSchema, type FoldedHold } from '../flood.ts';
+import { foldedHoldSchema, type FoldedHold, type HoldRef } from '../flood.ts';
 import type { Queued } from '../queued.ts';
 import { once } from '../receipts.ts';
 import { causeSummary } from '../same-cause.ts';
@@ -22,8 +24,6 @@ import { partition } from './stored.ts';
 // alert#<summary id>       summary
 // alert#<subject digest>   in#<summary id>
 
-const CONCURRENCY = 16;
-
 const storedSchema = z.object({
   destination: z.string(),
   ref: z.string(),
@@ -33,14 +33,29 @@ const storedSchema = z.object({
 });
 const keyOf = (id: string) => ({ pk: `alert#${id}`, sk: 'summary' });
 
-async function isOpen(ledger: Ledger, hold: FoldedHold): Promise<boolean> {
-  const record = await ledger.record(hold);
+/** Unless the ledger shows that it has been answered or has ended. */
+async function isOpen(ledger: Ledger, hold: HoldRef): Promise<boolean> {
+  const record = await ledger.record(hold).catch(ignoring(UnreadableItem));
   const outcome = record?.outcome;
-  if (!outcome || !isAnswerable(outcome) || (hold.alertId && alertIdOf(outcome) !== hold.alertId)) return false;
+  if (!outcome) return true;
+  if (!isAnswerable(outcome) || (hold.alertId && alertIdOf(outcome) !== hold.alertId)) return false;
   return !isIn('following', record) || !approvalOf(outcome, record.approval);
 }
 
-/** Sends it once under its name. Where holds are followed, those that have ended meanwhile are left out. */
+/** Without those whose hold has ended while they waited for a summary. */
+export async function stillOpen<T>(
+  ledger: Ledger,
+  all: readonly T[],
+  holdOf: (one: T) => HoldRef | undefined,
+): Promise<T[]> {
+  const check = async (one: T) => {
+    const hold = holdOf(one);
+    return !hold || (await isOpen(ledger, hold)) ? one : pMapSkip;
+  };
+  return pMap(all, check, { concurrency: LEDGER_CONCURRENCY });
+}
+
+/** Sends it once under its name. */
 export async function sendSummary(
   services: AlertServices,
   to: Destination,
@@ -49,14 +64,13 @@ export async function sendSummary(
   const { ledger } = services;
   const id = digest(name, receiver);
   await once(services, name, receiver, async () => {
-    const open = to.show && (await pMap(all, (hold) => isOpen(ledger, hold), { concurrency: CONCURRENCY }));
-    const holds = all.filter((_hold, index) => open?.[index] ?? true);
+    const holds = await stillOpen(ledger, all, (hold) => hold);
     if (holds.length === 0) return;
     const message = causeSummary(services, holds);
     if (to.summaries) {
       const link = ({ workspace, runId }: FoldedHold) =>
         ledger.table.put({ pk: partition({ workspace, runId }), sk: `in#${id}` }, { id });
-      await pMap(holds, link, { concurrency: CONCURRENCY });
+      await pMap(holds, link, { concurrency: LEDGER_CONCURRENCY });
     }
     await awaitTurn(services, to);
     if (!to.summaries) return to.send(message);

@@ -6,7 +6,7 @@ import { DEFAULT_SETTINGS, resolvePolicy } from '../../policy/resolve.ts';
 import type { Services } from '../../services.ts';
 import { digest } from '../../util/digest.ts';
 import type { Alert } from '../alerts/alert.ts';
-import { compose, type Sender } from '../compose.ts';
+import { command, compose, step, type Sender } from '../compose.ts';
 import { nameOf, type Destination } from '../destination.ts';
 import { MESSAGES_A_PERIOD, PERIOD_MS, periodOf, takePlace } from '../flood.ts';
 import type { Message } from '../message.ts';
@@ -62,15 +62,22 @@ async function placeOf(
 
 const SHARED =
   'Runs that are held for the same cause at about the same time share this alert, and its log has them. It resolves ' +
-  'itself when the last of the holds ends. `tuckpoint status` lists them.';
+  'itself when the last of the holds ends.';
 const LASTING = 'This alert does not resolve itself.';
-const OVERFLOW =
-  `Over ${MESSAGES_A_PERIOD} alerts were due in ten minutes, so the rest share this one, and its log has them. ` +
-  '`tuckpoint status` lists them.';
+const OVERFLOW = `Over ${MESSAGES_A_PERIOD} alerts were due in ten minutes, so the rest share this one, and its log has them.`;
 
-function pageOf({ workspace }: PagedNotice, message: Message, { urgency, overflows }: Place, notes: string[]): Page {
+function pageOf(
+  sender: Sender,
+  { workspace }: PagedNotice,
+  message: Message,
+  { urgency, overflows }: Place,
+  { sharesCause, lasts }: { sharesCause?: boolean; lasts?: boolean },
+): Page {
   const title = overflows ? `More runs need a person. ${message.title}` : message.title;
-  const actions = [...message.actions, ...(overflows ? [OVERFLOW] : []), ...notes];
+  // The alert of a flood is shared between workspaces.
+  const list = step('To list the runs', command(sender, 'status', overflows ? undefined : workspace));
+  const sharing = overflows ? [OVERFLOW, list] : sharesCause ? [SHARED, list] : [];
+  const actions = [...message.actions, ...sharing, ...(lasts ? [LASTING] : [])];
   return { urgency, source: workspace, message: { ...message, title, actions } };
 }
 
@@ -107,13 +114,7 @@ export async function showOnPager(services: PagingServices, to: Destination, ale
     place = await placeOf(services, to, notice, name, 'holds');
     await keep(JSON.stringify(place));
   }
-  await join(
-    table,
-    to.pager!,
-    place.key,
-    id,
-    pageOf(notice, message, place, isHold && !place.overflows ? [SHARED] : []),
-  );
+  await join(table, to.pager!, place.key, id, pageOf(services, notice, message, place, { sharesCause: isHold }));
 }
 
 /** Opens an alert for what no hold tracks. Only a person can say that it has been dealt with. */
@@ -123,5 +124,8 @@ export async function pageOnce(
   notice: OutcomeNotice | LongRunNotice,
 ): Promise<void> {
   const place = await placeOf(services, to, notice, [notice.runId, toldHeadingOf(notice)], 'outcomes');
-  await to.pager!.trigger(`tuckpoint-${place.key}`, pageOf(notice, compose(services, notice), place, [LASTING]));
+  await to.pager!.trigger(
+    `tuckpoint-${place.key}`,
+    pageOf(services, notice, compose(services, notice), place, { lasts: true }),
+  );
 }

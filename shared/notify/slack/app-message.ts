@@ -2,8 +2,8 @@ import type { KnownBlock } from '@slack/types';
 import { isAnswerable } from '../../model/advice.ts';
 import type { Outcome, OutcomeKind } from '../../model/outcome.ts';
 import type { Alert, AlertState } from '../alerts/alert.ts';
-import type { Message } from '../message.ts';
-import { answerButtons, groupButtons, type Place } from './buttons.ts';
+import { titled, type Message } from '../message.ts';
+import { answerButtons, summaryButtons, type Place } from './buttons.ts';
 import { withMentions } from './identity.ts';
 import { fitsWhole, markedUp, sections, slackPayload } from './layout.ts';
 
@@ -11,11 +11,10 @@ const REASONS_CHANGED = 'The reasons have changed since this was first posted. R
 
 /** Buttons take the place of the commands that do the same. With no `place`, nobody may answer there. */
 export function answerablePayload(message: Message, place: Place | undefined, above: KnownBlock[] = []) {
-  const { offer, group, actions } = message;
-  if (group && place) return slackPayload(message, { below: groupButtons(place, group) });
-  if (!offer || !place) return slackPayload(message, { above });
-  const isButton = (action: string) => offer.answers.some(({ purpose }) => action.startsWith(`${purpose}:\n`));
-  const brief = { ...message, actions: actions.filter((action) => !isButton(action)) };
+  const { offer, actions, otherActions = actions } = message;
+  if (!place) return slackPayload(message, { above });
+  if (!offer) return slackPayload(message, { above, below: summaryButtons(place, message) });
+  const brief = { ...message, actions: otherActions };
   const additions = (isWhole: boolean) => ({ above, below: [answerButtons(place, offer, isWhole)] });
   return slackPayload(brief, additions(fitsWhole(brief, additions(true))));
 }
@@ -31,7 +30,7 @@ const asItWas = (standing: KnownBlock[]): KnownBlock[] => [
 /** A summary loses its buttons and commands with its last hold. */
 export const closedSummaryPayload = (message: Message) =>
   slackPayload(
-    { ...message, title: message.title.replace(/^[^:]*/, 'Holds ended'), actions: [] },
+    { ...message, ...titled('Holds ended', message.subject), actions: [] },
     { above: asItWas(sections(ALL_ENDED)) },
   );
 
@@ -69,6 +68,6 @@ export function alertPayload({ notice, message, state }: Alert, place: Place | u
   const title =
     notice.type === 'outage'
       ? `Over. ${message.title}`
-      : message.title.replace(/^[^:]*/, headingOf(notice.outcome, state));
-  return slackPayload({ ...message, title, actions: [] }, { above: asItWas(standingOf(state)) });
+      : titled(headingOf(notice.outcome, state), message.subject).title;
+  return slackPayload({ ...message, title, actions: [], offer: undefined }, { above: asItWas(standingOf(state)) });
 }

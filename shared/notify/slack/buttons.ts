@@ -36,8 +36,19 @@ export type GroupButton = z.infer<typeof groupButtonSchema>;
 const listButtonSchema = placeSchema.extend({ list: z.string(), step: stepSchema });
 export type ListButton = z.infer<typeof listButtonSchema>;
 
+/** On a message that stands for holds which have none of their own. It has the next few posted. */
+const postButtonSchema = placeSchema.extend({
+  post: z.literal(true),
+  workspace: workspaceNameSchema.optional(),
+  cause: causeSchema.optional(),
+});
+export type PostButton = z.infer<typeof postButtonSchema>;
+
+/** About as many as a person reads at a sitting. Each takes a second to post. */
+export const HOLDS_A_CLICK = 5;
+
 /** What a button carries. It can sit in a channel through an upgrade, so fields may only be added. */
-export const buttonSchema = z.union([holdButtonSchema, groupButtonSchema, listButtonSchema]);
+export const buttonSchema = z.union([holdButtonSchema, groupButtonSchema, listButtonSchema, postButtonSchema]);
 type ButtonValue = z.infer<typeof buttonSchema>;
 
 /** A label is cut at about 30 characters. */
@@ -86,17 +97,15 @@ export function answerButtons(place: Place, { answers, ...hold }: Offer, isWhole
   return { type: 'actions', elements };
 }
 
-/** None if the causes would not fit in a button. */
-export function groupButtons(
-  place: Place,
-  { workspace, causes, approvable }: NonNullable<Message['group']>,
-): ActionsBlock[] {
-  const value = { ...place, workspace, causes };
+/** Without any whose causes would not fit in it. */
+export function summaryButtons(place: Place, { group, folded }: Message): ActionsBlock[] {
+  const value = group && { ...place, workspace: group.workspace, causes: group.causes };
   const elements = [
-    ...(approvable > 0 ? [button('Approve all…', { ...value, answer: 'approve' })] : []),
-    button('Reject all…', { ...value, answer: 'reject' }),
-  ];
-  return elements.every((one) => one.value!.length <= MAX_VALUE_LENGTH) ? [{ type: 'actions', elements }] : [];
+    ...(value && group.approvable > 0 ? [button('Approve all…', { ...value, answer: 'approve' })] : []),
+    ...(value ? [button('Reject all…', { ...value, answer: 'reject' })] : []),
+    ...(folded ? [button('Answer one by one', { ...place, ...folded, post: true })] : []),
+  ].filter((one) => one.value!.length <= MAX_VALUE_LENGTH);
+  return elements.length > 0 ? [{ type: 'actions', elements }] : [];
 }
 
 export const confirmButtons = (label: string, value: HoldButton | ListButton): ActionsBlock => ({

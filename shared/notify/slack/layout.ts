@@ -56,7 +56,7 @@ function laidOut({ title, link, actions }: Message, paragraphs: string[], { abov
 
 function evidenceShown(message: Message, additions: Additions): string[] {
   const room = MAX_MESSAGE_BYTES - RESERVED_BYTES - bytesOf(laidOut(message, [], additions));
-  return fittedEvidence(message.evidence, room, sizeOf);
+  return fittedEvidence(message, room, sizeOf);
 }
 
 export const fitsWhole = (message: Message, additions: Additions = {}): boolean =>
