@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseJson } from '../shared/databricks/json.ts';
-import { clickSchema } from '../shared/slack/click.ts';
-import { handleClick, type ClickServices } from '../shared/slack/handle-click.ts';
+import { clickSchema } from '../shared/clicks/click.ts';
+import { handleClick, type ClickServices } from '../shared/clicks/handle-click.ts';
 import { validate } from '../shared/util/validation.ts';
 
 const eventSchema = z.object({

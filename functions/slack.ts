@@ -1,6 +1,6 @@
 import type { Services } from '../shared/services.ts';
-import { readClick, type Click } from '../shared/slack/click.ts';
-import { isSignedWith, recentSignature } from '../shared/slack/signature.ts';
+import { readClick, type Click } from '../shared/clicks/click.ts';
+import { isSignedWith, recentSignature } from '../shared/clicks/signature.ts';
 import { CredentialsRefused, InvalidInput } from '../shared/util/errors.ts';
 import { BodyTooLarge, readBytes, refuse, type Request, type Response } from './http.ts';
 

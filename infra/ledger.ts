@@ -64,8 +64,8 @@ export const WEBHOOK_ACCESS: LedgerRule[] = [
 
 /** Its receipts, its count of messages and the rate limiters that space them. Of a run, it only reads whether it is held. */
 export const NOTIFY_ACCESS: LedgerRule[] = [
-  { actions: ['GetItem', 'Query'], partitions: ['notice#*', 'messages#*'] },
-  { actions: ['GetItem'], partitions: [runPartition(ANY_RUN)] },
+  { actions: ['GetItem'], partitions: ['notice#*', 'messages#*', runPartition(ANY_RUN)] },
+  { actions: ['Query'], partitions: ['notice#*', 'messages#*'] },
   {
     actions: ['PutItem', 'UpdateItem'],
     // `${*}` is a star itself. These rate limiters belong to no workspace.

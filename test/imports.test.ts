@@ -53,7 +53,7 @@ const LAYERS = [
   'workflow',
   'api',
   'report',
-  'slack',
+  'clicks',
   'setup',
 ];
 const layerOf = (file) => LAYERS.indexOf(file.split('/')[1]);

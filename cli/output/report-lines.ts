@@ -1,6 +1,5 @@
 import {
   comparisonOf,
-  conditionOf,
   describePeriod,
   gapsOf,
   GROUP_COLUMNS,
@@ -8,14 +7,13 @@ import {
   jobsOf,
   NO_FAILURES,
   numeral,
-  placeInPolicy,
   repairersOf,
   whyNoChanges,
   withDetail,
   type Change,
 } from '../../shared/report/wording.ts';
 import type { Report } from '../../shared/report/report.ts';
-import { quoteLine } from '../../shared/decide/code/describe.ts';
+import { describeSteps } from '../../shared/report/change-lines.ts';
 import { count } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
 import { table } from './table.ts';
@@ -25,17 +23,10 @@ const MAX_ROWS = 10;
 
 const section = (title: string, lines: Line[]): Line[] => ['', styled('bold', title), ...lines];
 
-function changeLines(change: Change, index: number): Line[] {
-  const details = change.steps.flatMap((step) => [
-    step.advice,
-    step.location && `  ${quoteLine(step.location)}`,
-    step.policy && `  ${placeInPolicy(step)}: ${step.policy}`,
-  ]);
-  return [
-    [`  ${index + 1}. `, styled('bold', count(change.pages, 'page')), `: ${oneLine(jobsOf(change), 300)}`],
-    ...[conditionOf(change), ...details].flatMap((line) => (line ? `     ${line.replaceAll('\n', ' ')}` : [])),
-  ];
-}
+const changeLines = (change: Change, index: number): Line[] => [
+  [`  ${index + 1}. `, styled('bold', count(change.pages, 'page')), `: ${oneLine(jobsOf(change), 300)}`],
+  ...describeSteps(change).map((line) => `     ${line}`),
+];
 
 function groupLines({ title, column, groups }: ReturnType<typeof groupsOf>[number]): Line[] {
   const rows = groups.slice(0, MAX_ROWS).map((group) => [group.name, ...GROUP_COLUMNS.map(([, read]) => read(group))]);

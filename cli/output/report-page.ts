@@ -1,4 +1,4 @@
-import { describeTally, FATES, totalOf, type Tally } from '../../shared/report/fates.ts';
+import { describeTally, RESOLUTIONS, totalOf, type Tally } from '../../shared/report/resolutions.ts';
 import {
   comparisonOf,
   conditionOf,
@@ -9,7 +9,7 @@ import {
   jobsOf,
   NO_FAILURES,
   numeral,
-  placeInPolicy,
+  whereInPolicy,
   repairersOf,
   whyNoChanges,
   type Change,
@@ -50,8 +50,8 @@ const bar = (part: number, whole: number) => `<div class="bar"><i style="width:$
 
 function stack(tally: Tally, most: number, side: 'width' | 'height', label = ''): string {
   const words = text(label + describeTally(tally));
-  const parts = FATES.filter(([fate]) => tally[fate] > 0).map(
-    ([fate]) => `<i class="${fate}" style="${side}:${percent(tally[fate], most)}"></i>`,
+  const parts = RESOLUTIONS.filter(([resolution]) => tally[resolution] > 0).map(
+    ([resolution]) => `<i class="${resolution}" style="${side}:${percent(tally[resolution], most)}"></i>`,
   );
   return `<div${side === 'width' ? ' class="bar"' : ''} role="img" aria-label="${words}" title="${words}">${parts.join('')}</div>`;
 }
@@ -70,7 +70,7 @@ function step(one: Step): string {
   return [
     `<p>${text(advice)}</p>`,
     location ? quoted(placeOf(location), location.text) : '',
-    policy ? quoted(placeInPolicy(one), policy) : '',
+    policy ? quoted(whereInPolicy(one), policy) : '',
   ].join('');
 }
 
@@ -94,7 +94,7 @@ function changes(report: Report): string {
 function byWeek(days: Report['days']): Report['days'] {
   return [...Map.groupBy(days, (_, index) => Math.floor(index / 7)).values()].map((week) => {
     const tally = { ...week[0]!.tally };
-    for (const day of week.slice(1)) for (const [fate] of FATES) tally[fate] += day.tally[fate];
+    for (const day of week.slice(1)) for (const [resolution] of RESOLUTIONS) tally[resolution] += day.tally[resolution];
     return { at: week[0]!.at, tally };
   });
 }
@@ -107,9 +107,9 @@ function overTime({ days, tally }: Report): string {
   const unit = 2 * 10 ** Math.max(0, Math.floor(Math.log10(most / 4)));
   const top = Math.ceil(most / unit) * unit;
   const every = Math.ceil(columns.length / MAX_TICKS);
-  const legend = FATES.filter(([fate]) => tally[fate] > 0);
+  const legend = RESOLUTIONS.filter(([resolution]) => tally[resolution] > 0);
   return `<section><h2>Failures by ${isWeekly ? 'week' : 'day'}</h2>
-<ul class="legend">${each(legend, ([fate, name]) => `<li><i class="${fate}"></i> ${name}: <b>${numeral(tally[fate])}</b></li>`)}</ul>
+<ul class="legend">${each(legend, ([resolution, name]) => `<li><i class="${resolution}"></i> ${name}: <b>${numeral(tally[resolution])}</b></li>`)}</ul>
 <figure class="chart"><div class="scale muted" aria-hidden="true">${each([top, top / 2, 0], (mark) => `<span>${numeral(mark)}</span>`)}</div>
 <div class="columns">${each(columns, (column) => stack(column.tally, top, 'height', `${isWeekly ? 'Week from ' : ''}${utcDateOf(column.at)}. `))}</div>
 <div class="ticks muted" aria-hidden="true">${each(columns, ({ at }, index) => `<span>${index % every === 0 ? utcDateOf(at).slice(5) : ''}</span>`)}</div></figure></section>`;

@@ -1,4 +1,4 @@
-/** Each fate has a pattern as well as a colour, so that the charts can be read in grey. */
+/** Each resolution has a pattern as well as a colour, so that the charts can be read in grey. */
 export const REPORT_STYLE = `
 * { box-sizing: border-box; } main { overflow-wrap: anywhere; } ul, ol, dl, dd, figure { margin: 0; padding: 0; list-style: none; }
 time, .figures span { white-space: nowrap; } h3 { margin: 0; font-size: 1rem; } code { font: .85rem/1.4 ui-monospace, monospace; }

@@ -22,9 +22,9 @@ export interface BacklogRun extends BacklogEntry {
   endedAt?: number;
 }
 
-type Place = Pick<BacklogEntry, 'firstRunId' | 'startedAt'>;
+type Start = Pick<BacklogEntry, 'firstRunId' | 'startedAt'>;
 
-export const isOlder = (a: Place, b: Place): boolean =>
+export const isOlder = (a: Start, b: Start): boolean =>
   a.startedAt === b.startedAt ? a.firstRunId < b.firstRunId : a.startedAt < b.startedAt;
 
 /** The reasons that new code may answer. */

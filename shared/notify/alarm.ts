@@ -2,7 +2,7 @@ import type { Ledger } from '../ledger/ledger.ts';
 import { plainText } from '../text/plain.ts';
 import { nameOf, type Destination } from './destination.ts';
 import { inertLine, type Message } from './message.ts';
-import { pageOfAlarm } from './paging/alarm.ts';
+import { showAlarmOnPager } from './pager/alarm.ts';
 import type { AlarmChange } from './queued.ts';
 
 const alarmMessage = ({ name, firing, description, reason }: AlarmChange): Message => ({
@@ -19,5 +19,5 @@ export async function tellOfAlarm(
 ): Promise<void> {
   // A deployment may have removed the destination since.
   const to = destinations.find((one) => nameOf(one) === change.destination);
-  await (to?.pager ? pageOfAlarm(ledger.table, to.pager, change, alarmMessage) : to?.send(alarmMessage(change)));
+  await (to?.pager ? showAlarmOnPager(ledger.table, to.pager, change, alarmMessage) : to?.send(alarmMessage(change)));
 }

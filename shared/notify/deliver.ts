@@ -11,9 +11,9 @@ import { hasAlert, refreshAlert, refreshAlerts } from './alerts/refresh.ts';
 import { closeSummaries, sendSummary, stillOpen } from './alerts/summaries.ts';
 import { compose, messageIdOf, overflowMessage, type Sender } from './compose.ts';
 import { DEFAULT_CHANNEL, nameOf, NotDelivered, type Destination } from './destination.ts';
-import { fold, foldIfRepeated, periodOf, readFolded, readSummaries, takePlace, type Remind } from './flood.ts';
+import { fold, foldIfRepeated, intervalOf, readFolded, readSummaries, admit, type Remind } from './flood.ts';
 import type { Message } from './message.ts';
-import { tellPager } from './paging/tell.ts';
+import { tellPager } from './pager/tell.ts';
 import type { Overflow, Queued } from './queued.ts';
 import { once, UnderWay } from './receipts.ts';
 import { foldedHoldOf } from './same-cause.ts';
@@ -77,15 +77,15 @@ function tell(services: DeliveryServices, destination: Destination, notice: Noti
   const { ledger, clock, remind } = services;
   return once(services, messageIdOf(notice), nameOf(destination), async () => {
     const now = clock.now();
-    const period = periodOf(nameOf(destination), now);
+    const interval = intervalOf(nameOf(destination), now);
     // An outage explains a flood, so it is never folded into one.
     const isAlert = destination.show && opensAlert(notice);
     // Nor is news of an alert that the destination has already.
     const isKnown = isAlert && (await hasAlert(services, destination, notice));
     const held = isKnown ? undefined : foldedHoldOf(notice);
-    if (held && (await foldIfRepeated(ledger.table, period, { id: notice.id, held }, now, remind))) return;
-    if (notice.type !== 'outage' && !isKnown && !(await takePlace(ledger.table, period, notice.id)))
-      await fold(ledger.table, period, { id: notice.id, heading: toldHeadingOf(notice), hold: held }, now, remind);
+    if (held && (await foldIfRepeated(ledger.table, interval, { id: notice.id, held }, now, remind))) return;
+    if (notice.type !== 'outage' && !isKnown && !(await admit(ledger.table, interval, notice.id)))
+      await fold(ledger.table, interval, { id: notice.id, heading: toldHeadingOf(notice), hold: held }, now, remind);
     else if (isAlert) await refreshAlert(services, destination, notice);
     else await send(services, destination, compose(services, notice));
   });

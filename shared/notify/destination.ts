@@ -1,7 +1,7 @@
 import { TuckpointError } from '../util/errors.ts';
 import type { Alert } from './alerts/alert.ts';
 import type { Message } from './message.ts';
-import type { Pager } from './paging/pager.ts';
+import type { Pager } from './pager/pager.ts';
 
 /** Where outages go, and the messages of every job whose policy names no other channel. */
 export const DEFAULT_CHANNEL = 'default';
@@ -27,7 +27,7 @@ export interface Destination {
   show?: (alert: Alert) => Promise<void>;
   /** With this, a summary of holds goes to `post`, and what that returns goes to `close` once none of them is open. */
   summaries?: { post(message: Message): Promise<string>; close(ref: string, message: Message): Promise<void> };
-  /** With this, what needs a person pages and nothing else is sent. paging/ keeps its alerts, so it needs no `show`. */
+  /** With this, what needs a person pages and nothing else is sent. pager/ keeps its alerts, so it needs no `show`. */
   pager?: Pager;
 }
 

@@ -6,12 +6,12 @@ import { validate } from '../util/validation.ts';
 
 const QUEUE_FORMAT = 1;
 
-/** A reminder to sum up what one destination was spared in one period of a flood. */
+/** A reminder to sum up what one destination was spared in one interval of a flood. */
 const overflowSchema = z.object({
   type: z.literal('overflow'),
   destination: z.string(),
   from: z.number(),
-  /** Names the one cause whose first holds are summed up early, while the period goes on. */
+  /** Names the one cause whose first holds are summed up early, while the interval goes on. */
   early: z.string().optional(),
 });
 export type Overflow = z.infer<typeof overflowSchema>;

@@ -10,7 +10,7 @@ import { grouped, jobOf } from './figures.ts';
 const MOST_CHANGES = 5;
 const MOST_EXAMPLES = 3;
 
-interface Page {
+interface PreventablePage {
   failure: Failure;
   row: OutcomeRow;
   /** By key, in order of key. */
@@ -51,8 +51,8 @@ const subsetsOf = (keys: readonly string[]): string[][] =>
   keys.reduce<string[][]>((subsets, key) => [...subsets, ...subsets.map((subset) => [...subset, key])], [[]]).slice(1);
 
 /** Of the sets of steps that some page still needs, the one that saves the most pages for each step. */
-function bestSteps(pages: readonly Page[], chosen: ReadonlyMap<string, number>) {
-  const missingOf = ({ needs }: Page) => needs.filter(([key]) => !chosen.has(key));
+function bestSteps(pages: readonly PreventablePage[], chosen: ReadonlyMap<string, number>) {
+  const missingOf = ({ needs }: PreventablePage) => needs.filter(([key]) => !chosen.has(key));
   const nameOf = (keys: readonly string[]) => JSON.stringify(keys);
   const byMissing = Map.groupBy(pages, (page) => nameOf(missingOf(page).map(([key]) => key)));
   const candidates = [...byMissing.values()].map((same) => {
@@ -69,7 +69,7 @@ export function changesOf(failures: readonly Failure[], all: readonly Failure[] 
   const unsafe = disproved(all);
   let unknown = 0;
   let open = failures.flatMap((failure) =>
-    failure.pages.flatMap((row): Page[] => {
+    failure.pages.flatMap((row): PreventablePage[] => {
       const preventions = preventionsFor(failure, row);
       if (!preventions) unknown += 1;
       const needs = (preventions ?? []).map((one): [string, Prevention] => [keyOf(failure, one), one]);

@@ -3,7 +3,7 @@ import type { Repairer } from '../model/failure.ts';
 import type { OutcomeRow } from '../model/outcome-row.ts';
 import { chainsOf, type Chain } from '../model/runs/chains.ts';
 import { DAY, utcDateOf } from '../util/clock.ts';
-import type { Fate } from './fates.ts';
+import type { Resolution } from './resolutions.ts';
 
 // From the ledger's outcomes to failures, each counted once. The report and the console's trends both start here.
 
@@ -19,7 +19,7 @@ export interface Failure {
   latest: OutcomeRow;
   /** When it failed or, where that was not recorded, when it came to its first outcome. */
   at: number;
-  fate: Fate;
+  resolution: Resolution;
   cause: OutcomeRow['cause'];
   team: OutcomeRow['team'];
   needsPerson: boolean;
@@ -100,7 +100,7 @@ function failureOf(rows: Chain<OutcomeRow>, pages: ReadonlySet<OutcomeRow>): Fai
     rows,
     latest,
     at: failedAt ?? rows[0].at,
-    fate: recovered ? (hadHelp ? 'helped' : 'healed') : fateUnrecovered(latest),
+    resolution: recovered ? (hadHelp ? 'helped' : 'healed') : unrecovered(latest),
     cause: rows.findLast(({ cause }) => cause)?.cause,
     team: rows.findLast(({ team }) => team !== undefined)?.team,
     needsPerson,
@@ -111,7 +111,7 @@ function failureOf(rows: Chain<OutcomeRow>, pages: ReadonlySet<OutcomeRow>): Fai
   };
 }
 
-const fateUnrecovered = (latest: OutcomeRow): Fate =>
+const unrecovered = (latest: OutcomeRow): Resolution =>
   awaitsPerson(latest.outcome) ? 'held' : successorOf(latest) ? 'repairing' : 'unrepaired';
 
 /** An append that held the run counts only while no rerun has gone over it, or if it was rolled back first. */

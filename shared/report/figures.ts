@@ -1,6 +1,6 @@
 import { DAY } from '../util/clock.ts';
 import { isRecovery, type Failure } from './failures.ts';
-import type { Tally } from './fates.ts';
+import type { Tally } from './resolutions.ts';
 
 // The figures that the report and the console's trends share. What the records cannot tell is null, or is counted as
 // `unknown` beside the figure, and is never 0.
@@ -9,7 +9,7 @@ export type Figures = ReturnType<typeof figuresOf>;
 
 export function tallyOf(failures: readonly Failure[]): Tally {
   const tally = { healed: 0, helped: 0, repairing: 0, held: 0, unrepaired: 0 };
-  for (const { fate } of failures) tally[fate] += 1;
+  for (const { resolution } of failures) tally[resolution] += 1;
   return tally;
 }
 

@@ -5,19 +5,17 @@ import { attemptAll, send, type DeliveryServices } from '../notify/deliver.ts';
 import { nameOf, type Destination } from '../notify/destination.ts';
 import type { ReportDue } from '../notify/queued.ts';
 import { once } from '../notify/receipts.ts';
-import { quoteLine } from '../decide/code/describe.ts';
 import { count } from '../text/phrases.ts';
 import { DAY } from '../util/clock.ts';
 import { outcomesSince } from '../api/operations/history.ts';
+import { describeSteps } from './change-lines.ts';
 import {
   comparisonOf,
-  conditionOf,
   describePeriod,
   gapsOf,
   jobsOf,
   NO_FAILURES,
   numeral,
-  placeInPolicy,
   withDetail,
   type Change,
   type Group,
@@ -41,12 +39,7 @@ const paragraph = (heading: string, lines: readonly (string | undefined)[]) =>
 const describeChange = (change: Change, index: number) =>
   paragraph(`Change ${index + 1} would have saved ${count(change.pages, 'page')}:`, [
     jobsOf(change),
-    conditionOf(change),
-    ...change.steps.flatMap((step) => [
-      step.advice,
-      step.location && quoteLine(step.location),
-      step.policy && `${placeInPolicy(step)}: ${step.policy}`,
-    ]),
+    ...describeSteps(change),
   ]);
 
 function describeGroups(noun: string, all: readonly Group[]): string {

@@ -106,7 +106,7 @@ export const conditionOf = ({ steps, after }: Change): string | undefined =>
     .filter(Boolean)
     .join(' ') || undefined;
 
-export const placeInPolicy = ({ everyJob }: Step): string =>
+export const whereInPolicy = ({ everyJob }: Step): string =>
   everyJob ? 'At the top of the policy' : "In the job's policy entry";
 
 export type Group = Figures & { name: string; previous: Figures | null };

@@ -7,6 +7,7 @@ import { routeKey, WEBHOOK_ROUTE } from '../../functions/routes.ts';
 import { OPERATIONS } from '../../shared/api/operations.ts';
 import { CALLS } from '../support/aws-calls.ts';
 import { build, permissionsOf, resources, text } from '../support/cdk-stacks.ts';
+import { GRANTED } from './granted.ts';
 import { monitoringTests } from './monitoring.ts';
 
 describe('by default', () => {
@@ -118,39 +119,11 @@ describe('by default', () => {
     expect(text(AccessLogSettings.DestinationArn)).toBe('<RepairsAccessLogs.Arn>');
   });
 
-  const reading = [
-    'workspaces',
-    'policy',
-    'runStatus',
-    'plan',
-    'watch',
-    'status',
-    'show',
-    'history',
-    'remembered',
-    'previewAnswers',
-    'runOutcomes',
-  ];
   test.each([
-    ['grantRead', reading],
-    ['grantRepair', [...reading, 'repair']],
-    [
-      'grantApprove',
-      [
-        ...reading,
-        'repair',
-        'approve',
-        'catchUp',
-        'reject',
-        'answerHolds',
-        'rollback',
-        'pause',
-        'resume',
-        'revoke',
-        'audit',
-      ],
-    ],
-    ['grantLaunch', [...reading, 'repair', 'launch', 'cancel']],
+    ['grantRead', GRANTED.read],
+    ['grantRepair', GRANTED.repair],
+    ['grantApprove', GRANTED.approve],
+    ['grantLaunch', GRANTED.launch],
   ])('%s opens %j and no other route', (role, expected) => {
     // In IAM, a star also matches slashes.
     const patterns = permissionsOf(template, role).map((line) =>

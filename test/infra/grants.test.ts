@@ -12,6 +12,7 @@ import { stackFromContext } from '../../infra/context.ts';
 import { OPERATIONS } from '../../shared/api/operations.ts';
 import { build, HOST, newApp, permissionsOf, resources, text } from '../support/cdk-stacks.ts';
 import { awsError, deploy } from '../support/lambda-layer.ts';
+import { GRANTED } from './granted.ts';
 
 const ACCOUNT = '111111111111';
 const iam = (resource, account = ACCOUNT) => `arn:aws:iam::${account}:${resource}`;
@@ -88,33 +89,7 @@ const request = (userArn, route) => ({
 });
 
 describe('the handler', () => {
-  const read = [
-    'workspaces',
-    'policy',
-    'runStatus',
-    'plan',
-    'watch',
-    'status',
-    'show',
-    'history',
-    'remembered',
-    'previewAnswers',
-    'runOutcomes',
-  ];
-  const repair = [...read, 'repair'];
-  const approve = [
-    ...repair,
-    'approve',
-    'catchUp',
-    'reject',
-    'answerHolds',
-    'rollback',
-    'pause',
-    'resume',
-    'revoke',
-    'audit',
-  ];
-  const launch = [...repair, 'launch', 'cancel'];
+  const { read, repair, approve, launch } = GRANTED;
 
   test.each([
     [session('OnCall'), approve],

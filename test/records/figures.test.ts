@@ -162,9 +162,9 @@ test('an open console reads only the newest outcomes again, and counts each once
   const asked = [];
   const since = (from) => asked.push(from) && rows.filter(({ at }) => at >= from);
   const read = recentFailures(since, { now: () => FROM + DAY });
-  expect((await read(FROM)).map(({ fate }) => fate)).toEqual(['held', 'held']);
+  expect((await read(FROM)).map(({ resolution }) => resolution)).toEqual(['held', 'held']);
   rows.push(heldRow({ runId: '1', at: FROM + DAY - MINUTE, outcome: 'rejected', needsPerson: false }));
-  expect((await read(FROM)).map(({ fate, pages }) => [fate, pages.length])).toEqual([
+  expect((await read(FROM)).map(({ resolution, pages }) => [resolution, pages.length])).toEqual([
     ['unrepaired', 1],
     ['held', 1],
   ]);

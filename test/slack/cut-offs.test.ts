@@ -1,8 +1,9 @@
 import { afterAll, expect, test } from 'vitest';
 import { openLedger } from '../../cli/engine/ledger/open.ts';
 import { summaryButtons } from '../../shared/notify/slack/buttons.ts';
-import { answerList, askAboutGroup } from '../../shared/slack/answer-group.ts';
+import { answerList, askAboutGroup } from '../../shared/clicks/answer-group.ts';
 import { HOUR } from '../../shared/util/clock.ts';
+import { SENDER } from '../support/notices.ts';
 import { instantClock } from '../support/scripted-databricks.ts';
 import { buttonsOf, textOf } from '../support/slack-stand-in.ts';
 
@@ -12,8 +13,8 @@ const clock = instantClock();
 const { ledger, close } = await openLedger(clock);
 afterAll(close);
 
-const services = { clock, policy: {}, ledger: { table: ledger.table, record: async (run) => run } };
-const PLACE = { stack: 'Tuckpoint', channel: 'default' };
+const services = { ...SENDER, clock, policy: {}, ledger: { table: ledger.table, record: async (run) => run } };
+const CHANNEL = { stack: 'Tuckpoint', channel: 'default' };
 
 function ask(runs, causeOf = (_n) => 'permission') {
   const toAnswer = Array.from({ length: runs }, (_, n) => ({
@@ -22,7 +23,7 @@ function ask(runs, causeOf = (_n) => 'permission') {
   }));
   const operations = { previewAnswers: async () => ({ toAnswer, stillHeld: [] }) };
   return askAboutGroup(services, operations, {
-    ...PLACE,
+    ...CHANNEL,
     workspace: 'prod',
     causes: ['permission'],
     answer: 'approve',
@@ -47,5 +48,5 @@ test('a question is about the oldest hundred, and an answer that runs out of tim
 test('what would not fit whole is not offered', async () => {
   await expect(ask(60, (n) => `rule-${n}`)).rejects.toThrow('too much to show whole');
   const causes = Array.from({ length: 30 }, (_, n) => String(n).padEnd(100, 'x'));
-  expect(summaryButtons(PLACE, { group: { workspace: 'prod', causes, runs: 4, approvable: 4 } })).toEqual([]);
+  expect(summaryButtons(CHANNEL, { group: { workspace: 'prod', causes, runs: 4, approvable: 4 } })).toEqual([]);
 });

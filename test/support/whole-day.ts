@@ -7,7 +7,7 @@ import { TABLE_NAME } from '../../cli/engine/ledger/client.ts';
 import { stepFunctionsExecutions } from '../../functions/lambda/aws.ts';
 import { workflowHandler } from '../../functions/workflow.ts';
 import { Ledger } from '../../shared/ledger/ledger.ts';
-import { MESSAGES_A_PERIOD } from '../../shared/notify/flood.ts';
+import { MESSAGES_AN_INTERVAL } from '../../shared/notify/flood.ts';
 import { HOUR, MINUTE } from '../../shared/util/clock.ts';
 import { chain } from '../../simulator/index.ts';
 import { ORDERS } from './fixtures/tables.ts';
@@ -109,7 +109,7 @@ export async function playWholeDay() {
     const story = await play(world, workflowHandler(watched(world.services, 'workflow')));
     const post = notifier(watched(world.services, 'notify'));
     const held = world.notices.find(({ outcome }) => outcome?.kind === 'held');
-    const copies = (one) => Array.from({ length: MESSAGES_A_PERIOD }, (_, n) => ({ ...one, id: `${one.id}-${n}` }));
+    const copies = (one) => Array.from({ length: MESSAGES_AN_INTERVAL }, (_, n) => ({ ...one, id: `${one.id}-${n}` }));
     // Holds are summed up by their cause, and other messages by their number.
     const flood = [held, { ...held, id: 'unknown', outcome: { ...held.outcome, kind: 'unknown' } }].flatMap(copies);
     for (const notice of [...world.notices, ...flood]) await world.run(post.receive([notice]));

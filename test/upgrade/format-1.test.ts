@@ -11,7 +11,7 @@ import { unpack } from '../../shared/ledger/packing.ts';
 import { readSharedSnapshot } from '../../shared/ledger/snapshots.ts';
 import { addCallersRun, jobItems, markCallerStopped, readDeclared, readLaunch } from '../../shared/ledger/workflows.ts';
 import { receiptSchema } from '../../shared/model/receipt.ts';
-import { MESSAGES_A_PERIOD, readFolded, takePlace } from '../../shared/notify/flood.ts';
+import { MESSAGES_AN_INTERVAL, readFolded, admit } from '../../shared/notify/flood.ts';
 import { fromQueueBody } from '../../shared/notify/queued.ts';
 import { stateSchema, stepInputSchema } from '../../shared/reconcile/state.ts';
 import { HOUR, MINUTE } from '../../shared/util/clock.ts';
@@ -124,8 +124,8 @@ describe("today's readers", () => {
       await world.run(jobItems(table, WORKSPACE, 'launched').takeLaunchLock({ token: 't', version: 'v', until: 1 }, 0)),
     ).toBe(true);
     const [item] = items.get('messages sent');
-    expect(item.notices.size).toEqual(MESSAGES_A_PERIOD);
-    expect(await world.run(takePlace(table, period(item), 'another'))).toBe(false);
+    expect(item.notices.size).toEqual(MESSAGES_AN_INTERVAL);
+    expect(await world.run(admit(table, period(item), 'another'))).toBe(false);
   });
 
   test('open each state and each queued notice whole, and deliver the notices', async () => {

@@ -85,7 +85,7 @@ function App() {
             <Queue entries={entries} now={now} current={hash} namesWorkspaces={workspaces.length > 1} />
           )}
           <main tabIndex={-1}>
-            <Page
+            <Router
               key={section === 'holds' ? hash : section}
               route={route}
               workspaces={workspaces}
@@ -99,13 +99,13 @@ function App() {
   );
 }
 
-interface PageProps extends Pick<ResponseOf<'overview'>, 'workspaces'> {
+interface RouterProps extends Pick<ResponseOf<'overview'>, 'workspaces'> {
   route: Route;
   now: number;
   onChange: () => void;
 }
 
-function Page({ route, workspaces, now, onChange }: PageProps) {
+function Router({ route, workspaces, now, onChange }: RouterProps) {
   if (route.page === 'run') return <RunPage run={route.run} now={now} onChange={onChange} />;
   if (route.page === 'trends') return <TrendsPage query={route.query} />;
   if (route.page === 'remembered') return <RememberedPage />;

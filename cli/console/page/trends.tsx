@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { describeTally, FATES, totalOf, type Tally } from '../../../shared/report/fates.ts';
+import { describeTally, RESOLUTIONS, totalOf, type Tally } from '../../../shared/report/resolutions.ts';
 import { headlinesOf, NO_FAILURES, numeral } from '../../../shared/report/wording.ts';
 import type { Trends } from '../../../shared/report/trends.ts';
 import { dayAndTime } from '../../../shared/api/wording.ts';
@@ -37,12 +37,12 @@ export function TrendsPage({ query }: { query: Record<string, string> }) {
           onChange={(days) => location.assign(linkToTrends({ ...view, days }))}
         />
       </header>
-      <Period key={linkToTrends(view)} view={view} />
+      <Figures key={linkToTrends(view)} view={view} />
     </>
   );
 }
 
-function Period({ view }: { view: View }) {
+function Figures({ view }: { view: View }) {
   const [limit, setLimit] = useState(FIRST_ROWS);
   const {
     value: trends,
@@ -124,10 +124,10 @@ function Days({ trends: { days, tally } }: { trends: Trends }) {
   const most = Math.max(...days.map((day) => totalOf(day.tally)));
   return (
     <Panel title="By day" aside={<span class="legend muted">at most {numeral(most)} in a day</span>}>
-      <ul class="fates">
-        {FATES.filter(([fate]) => tally[fate] > 0).map(([fate, name]) => (
-          <li key={fate}>
-            <i class={`fate ${fate}`} /> {name}: {numeral(tally[fate])}
+      <ul class="resolutions">
+        {RESOLUTIONS.filter(([resolution]) => tally[resolution] > 0).map(([resolution, name]) => (
+          <li key={resolution}>
+            <i class={`resolution ${resolution}`} /> {name}: {numeral(tally[resolution])}
           </li>
         ))}
       </ul>
@@ -148,8 +148,12 @@ function Stack(props: { tally: Tally; most: number; side: 'width' | 'height'; la
   const words = label + describeTally(tally);
   return (
     <div class="stack" role="img" aria-label={words} title={words}>
-      {FATES.filter(([fate]) => tally[fate] > 0).map(([fate]) => (
-        <i key={fate} class={`fate ${fate}`} style={{ [side]: `${(100 * tally[fate]) / most}%` }} />
+      {RESOLUTIONS.filter(([resolution]) => tally[resolution] > 0).map(([resolution]) => (
+        <i
+          key={resolution}
+          class={`resolution ${resolution}`}
+          style={{ [side]: `${(100 * tally[resolution]) / most}%` }}
+        />
       ))}
     </div>
   );

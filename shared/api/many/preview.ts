@@ -110,12 +110,12 @@ async function describe(
       message: firstLine(reason!),
       risk: riskOfWaiving(reason!),
     }));
-    const place = backlog.find(({ runId }) => runId === record.runId) ?? {
+    const start = backlog.find(({ runId }) => runId === record.runId) ?? {
       firstRunId: record.runId,
       startedAt: view?.startedAt ?? hold.at,
     };
-    return { place, shown: { ...heading, tasks: tasks?.slice(0, MAX_TASKS), taskCount: tasks?.length, reasons } };
+    return { start, shown: { ...heading, tasks: tasks?.slice(0, MAX_TASKS), taskCount: tasks?.length, reasons } };
   };
   const all = await pMap(holds, read, { concurrency: LEDGER_CONCURRENCY });
-  return all.sort((a, b) => (isOlder(a.place, b.place) ? -1 : 1)).map(({ shown }) => shown);
+  return all.sort((a, b) => (isOlder(a.start, b.start) ? -1 : 1)).map(({ shown }) => shown);
 }

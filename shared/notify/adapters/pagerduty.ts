@@ -5,7 +5,7 @@ import { oneLine } from '../../text/plain.ts';
 import { bytesOf } from '../../util/size.ts';
 import { NotDelivered } from '../destination.ts';
 import { fitting } from '../message.ts';
-import type { Page } from '../paging/pager.ts';
+import type { Trigger } from '../pager/pager.ts';
 import type { Adapter } from './adapter.ts';
 import { postJson } from './post-json.ts';
 import { withSecret } from './secret.ts';
@@ -42,7 +42,7 @@ function integrationIn(secret: string) {
   );
 }
 
-function triggerOf({ message, urgency, source }: Page) {
+function eventOf({ message, urgency, source }: Trigger) {
   const { title, link, actions } = message;
   return {
     client: 'tuckpoint',
@@ -91,7 +91,7 @@ export const pagerDutyAdapter: Adapter<PagerDutyProp, 'pagerDutySecretId'> = {
       // A message that is only for information wakes nobody.
       send: () => Promise.resolve(),
       pager: {
-        trigger: (key, page) => enqueue({ event_action: 'trigger', dedup_key: key, ...triggerOf(page) }),
+        trigger: (key, trigger) => enqueue({ event_action: 'trigger', dedup_key: key, ...eventOf(trigger) }),
         resolve: (key) => enqueue({ event_action: 'resolve', dedup_key: key }),
       },
     };

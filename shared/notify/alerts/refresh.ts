@@ -10,7 +10,7 @@ import { digest } from '../../util/digest.ts';
 import { compose, flagsOf, type Sender } from '../compose.ts';
 import { DELIVERY_SECONDS, nameOf, type Destination } from '../destination.ts';
 import type { Remind } from '../flood.ts';
-import { showOnPager } from '../paging/page.ts';
+import { showOnPager } from '../pager/trigger.ts';
 import type { Queued, Subject } from '../queued.ts';
 import { UnderWay } from '../receipts.ts';
 import { awaitTurn } from '../spacing.ts';

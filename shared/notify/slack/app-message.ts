@@ -3,19 +3,19 @@ import { isAnswerable } from '../../model/advice.ts';
 import type { Outcome, OutcomeKind } from '../../model/outcome.ts';
 import type { Alert, AlertState } from '../alerts/alert.ts';
 import { titled, type Message } from '../message.ts';
-import { answerButtons, summaryButtons, type Place } from './buttons.ts';
+import { answerButtons, summaryButtons, type ChannelRef } from './buttons.ts';
 import { withMentions } from './identity.ts';
 import { fitsWhole, markedUp, sections, slackPayload } from './layout.ts';
 
 const REASONS_CHANGED = 'The reasons have changed since this was first posted. Read them again before you answer.';
 
-/** Buttons take the place of the commands that do the same. With no `place`, nobody may answer there. */
-export function answerablePayload(message: Message, place: Place | undefined, above: KnownBlock[] = []) {
+/** Buttons take the place of the commands that do the same. With no `postedIn`, nobody may answer there. */
+export function answerablePayload(message: Message, postedIn: ChannelRef | undefined, above: KnownBlock[] = []) {
   const { offer, actions, otherActions = actions } = message;
-  if (!place) return slackPayload(message, { above });
-  if (!offer) return slackPayload(message, { above, below: summaryButtons(place, message) });
+  if (!postedIn) return slackPayload(message, { above });
+  if (!offer) return slackPayload(message, { above, below: summaryButtons(postedIn, message) });
   const brief = { ...message, actions: otherActions };
-  const additions = (isWhole: boolean) => ({ above, below: [answerButtons(place, offer, isWhole)] });
+  const additions = (isWhole: boolean) => ({ above, below: [answerButtons(postedIn, offer, isWhole)] });
   return slackPayload(brief, additions(fitsWhole(brief, additions(true))));
 }
 
@@ -60,10 +60,10 @@ function standingOf({ text, by }: Exclude<AlertState, { status: 'open' }>): Know
 }
 
 /** Only an open hold has buttons and commands. After that, the title and first line say how it stands. */
-export function alertPayload({ notice, message, state }: Alert, place: Place | undefined) {
+export function alertPayload({ notice, message, state }: Alert, postedIn: ChannelRef | undefined) {
   if (state.status === 'open') {
     const hasChanged = notice.type === 'outcome' && notice.outcome.alertId !== undefined;
-    return answerablePayload(message, place, hasChanged ? sections(REASONS_CHANGED) : []);
+    return answerablePayload(message, postedIn, hasChanged ? sections(REASONS_CHANGED) : []);
   }
   const title =
     notice.type === 'outage'

@@ -9,14 +9,14 @@ import { pieces, plain } from './layout.ts';
 const MAX_DIALOG_LENGTH = 300;
 const MAX_VALUE_LENGTH = 2000;
 
-const placeSchema = z.object({ stack: z.string(), channel: z.string() });
+const channelRefSchema = z.object({ stack: z.string(), channel: z.string() });
 /** Where a button was posted. Several stacks can post through one app, and only one of them gets its clicks. */
-export type Place = z.infer<typeof placeSchema>;
+export type ChannelRef = z.infer<typeof channelRefSchema>;
 
 /** On the buttons of a private message that asks again. */
 const stepSchema = z.enum(['confirm', 'cancel']).optional();
 
-const holdButtonSchema = placeSchema.extend({
+const holdButtonSchema = channelRefSchema.extend({
   ...runRefSchema.shape,
   hold: z.string().min(1).max(64),
   answer: z.enum(ANSWER_NAMES),
@@ -25,7 +25,7 @@ const holdButtonSchema = placeSchema.extend({
 export type HoldButton = z.infer<typeof holdButtonSchema>;
 
 /** On a summary of many holds. It only ever leads to a question. */
-const groupButtonSchema = placeSchema.extend({
+const groupButtonSchema = channelRefSchema.extend({
   workspace: workspaceNameSchema,
   causes: z.array(causeSchema).min(1),
   answer: z.enum(['approve', 'reject']),
@@ -33,11 +33,11 @@ const groupButtonSchema = placeSchema.extend({
 export type GroupButton = z.infer<typeof groupButtonSchema>;
 
 /** On that question. `list` names the holds that it counted. */
-const listButtonSchema = placeSchema.extend({ list: z.string(), step: stepSchema });
+const listButtonSchema = channelRefSchema.extend({ list: z.string(), step: stepSchema });
 export type ListButton = z.infer<typeof listButtonSchema>;
 
 /** On a message that stands for holds which have none of their own. It has the next few posted. */
-const postButtonSchema = placeSchema.extend({
+const postButtonSchema = channelRefSchema.extend({
   post: z.literal(true),
   workspace: workspaceNameSchema.optional(),
   cause: causeSchema.optional(),
@@ -81,13 +81,13 @@ function dialog({ name, purpose, risky }: OfferedAnswer, runId: string, isWhole:
 }
 
 /** `isWhole`: the message shows all its evidence. Nobody may vouch for lines of code that it has lost. */
-export function answerButtons(place: Place, { answers, ...hold }: Offer, isWhole: boolean): ActionsBlock {
+export function answerButtons(postedIn: ChannelRef, { answers, ...hold }: Offer, isWhole: boolean): ActionsBlock {
   const elements = answers
     .filter(({ name }) => isWhole || name !== 'remember')
     .map((answer) =>
       button(
         LABELS[answer.name],
-        { ...place, ...hold, answer: answer.name },
+        { ...postedIn, ...hold, answer: answer.name },
         {
           style: answer.risky ? 'danger' : undefined,
           confirm: answer.name === 'rollback' ? undefined : dialog(answer, hold.runId, isWhole),
@@ -98,12 +98,12 @@ export function answerButtons(place: Place, { answers, ...hold }: Offer, isWhole
 }
 
 /** Without any whose causes would not fit in it. */
-export function summaryButtons(place: Place, { group, folded }: Message): ActionsBlock[] {
-  const value = group && { ...place, workspace: group.workspace, causes: group.causes };
+export function summaryButtons(postedIn: ChannelRef, { group, folded }: Message): ActionsBlock[] {
+  const value = group && { ...postedIn, workspace: group.workspace, causes: group.causes };
   const elements = [
     ...(value && group.approvable > 0 ? [button('Approve all…', { ...value, answer: 'approve' })] : []),
     ...(value ? [button('Reject all…', { ...value, answer: 'reject' })] : []),
-    ...(folded ? [button('Answer one by one', { ...place, ...folded, post: true })] : []),
+    ...(folded ? [button('Answer one by one', { ...postedIn, ...folded, post: true })] : []),
   ].filter((one) => one.value!.length <= MAX_VALUE_LENGTH);
   return elements.length > 0 ? [{ type: 'actions', elements }] : [];
 }

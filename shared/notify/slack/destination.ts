@@ -5,7 +5,7 @@ import type { Alert } from '../alerts/alert.ts';
 import type { Destination } from '../destination.ts';
 import type { Message } from '../message.ts';
 import { alertPayload, answerablePayload, closedSummaryPayload } from './app-message.ts';
-import type { Place } from './buttons.ts';
+import type { ChannelRef } from './buttons.ts';
 import type { SlackChannelSettings } from './settings.ts';
 import { SlackRefused, type WebApi } from './web-api.ts';
 
@@ -19,8 +19,8 @@ export const slackAppDestinations = (channels: readonly ChannelSettings[], stack
       : [],
   );
 
-function connect(api: WebApi, place: Place, { id, approvers }: SlackChannelSettings) {
-  const answeredAt = approvers.length > 0 ? place : undefined;
+function connect(api: WebApi, postedIn: ChannelRef, { id, approvers }: SlackChannelSettings) {
+  const answeredIn = approvers.length > 0 ? postedIn : undefined;
 
   /** Returns what finds the message again. */
   async function post(payload: object): Promise<string> {
@@ -43,17 +43,17 @@ function connect(api: WebApi, place: Place, { id, approvers }: SlackChannelSetti
 
   return {
     async send(message: Message) {
-      await post(answerablePayload(message, answeredAt));
+      await post(answerablePayload(message, answeredIn));
     },
     async show(alert: Alert) {
       const { ref, state, keep } = alert;
-      const payload = alertPayload(alert, answeredAt);
+      const payload = alertPayload(alert, answeredIn);
       // A message that is gone is posted again only while it needs an answer.
       if (ref !== undefined && ((await update(ref, payload)) || state.status !== 'open')) return;
       await keep(await post(payload));
     },
     summaries: {
-      post: (message: Message) => post(answerablePayload(message, answeredAt)),
+      post: (message: Message) => post(answerablePayload(message, answeredIn)),
       async close(ref: string, message: Message) {
         await update(ref, closedSummaryPayload(message));
       },

@@ -11,7 +11,7 @@ import type { Pager } from './pager.ts';
  * Makes the pager show an alarm's latest change, which need not be this one. With no ledger, which may be the very thing
  * that is broken, it shows this one, and fails so that a later try can put that right.
  */
-export async function pageOfAlarm(
+export async function showAlarmOnPager(
   table: Table,
   pager: Pager,
   change: AlarmChange,

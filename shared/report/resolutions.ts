@@ -1,7 +1,7 @@
 // This is bundled for the browser, so it must not load Node or zod.
 
 /** What became of a failure, by the end of its chain of runs. */
-export const FATES = [
+export const RESOLUTIONS = [
   ['healed', 'Healed alone'],
   ['helped', 'Recovered with a person'],
   ['repairing', 'New run under way'],
@@ -9,13 +9,13 @@ export const FATES = [
   ['unrepaired', 'Not repaired'],
 ] as const;
 
-export type Fate = (typeof FATES)[number][0];
-export type Tally = Record<Fate, number>;
+export type Resolution = (typeof RESOLUTIONS)[number][0];
+export type Tally = Record<Resolution, number>;
 
-export const totalOf = (tally: Tally): number => FATES.reduce((sum, [fate]) => sum + tally[fate], 0);
+export const totalOf = (tally: Tally): number => RESOLUTIONS.reduce((sum, [resolution]) => sum + tally[resolution], 0);
 
 /** "Healed alone: 3. Still held: 1". */
 export const describeTally = (tally: Tally): string =>
-  FATES.filter(([fate]) => tally[fate] > 0)
-    .map(([fate, name]) => `${name}: ${tally[fate]}`)
+  RESOLUTIONS.filter(([resolution]) => tally[resolution] > 0)
+    .map(([resolution, name]) => `${name}: ${tally[resolution]}`)
     .join('. ') || 'No failures';

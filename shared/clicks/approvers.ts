@@ -3,7 +3,7 @@ import type { RunRecord } from '../model/run-record.ts';
 import type { ChannelSettings } from '../notify/adapters/all.ts';
 import { channelsOf } from '../notify/deliver.ts';
 import { USER_GROUP_ID } from '../notify/slack/settings.ts';
-import type { Place } from '../notify/slack/buttons.ts';
+import type { ChannelRef } from '../notify/slack/buttons.ts';
 import type { WebApi } from '../notify/slack/web-api.ts';
 import type { Services } from '../services.ts';
 import { Forbidden } from '../util/errors.ts';
@@ -19,14 +19,14 @@ export interface ApproverServices {
 const membersSchema = z.object({ users: z.array(z.string()) });
 
 /** Throws unless the person may answer where the button was posted, and clicked it there. */
-export async function requireApprover(services: ApproverServices, click: Click, place: Place): Promise<void> {
+export async function requireApprover(services: ApproverServices, click: Click, postedIn: ChannelRef): Promise<void> {
   const { stackName, channels, webApi } = services;
   const { teamId, userTeamId = teamId, userId, channelId } = click;
   if (teamId !== services.teamId || userTeamId !== services.teamId)
     throw new Forbidden('Only members of the Slack workspace that this stack is set up for can answer.');
-  if (place.stack !== stackName)
+  if (postedIn.stack !== stackName)
     throw new Forbidden('This message is from another stack. Each stack needs a Slack app of its own.');
-  const channel = channels.find(({ name }) => name === place.channel)?.slackChannel;
+  const channel = channels.find(({ name }) => name === postedIn.channel)?.slackChannel;
   if (!channel || channel.id !== channelId) throw new Forbidden('This button does not work in this channel.');
   if (channel.approvers.includes(userId)) return;
 
@@ -41,7 +41,7 @@ export async function requireApprover(services: ApproverServices, click: Click, 
   throw new Forbidden(
     unread
       ? `A user group that may answer here cannot be read, so you cannot be admitted. ${(unread.reason as Error).message}`
-      : `You may not answer in this channel. Whoever deploys the stack can add ${userId} to the approvers of the channel "${place.channel}".`,
+      : `You may not answer in this channel. Whoever deploys the stack can add ${userId} to the approvers of the channel "${postedIn.channel}".`,
   );
 }
 

@@ -4,7 +4,7 @@ import { refreshAlert, type AlertServices } from '../alerts/refresh.ts';
 import { messageIdOf } from '../compose.ts';
 import { nameOf, type Destination } from '../destination.ts';
 import { once } from '../receipts.ts';
-import { isPaged, pageOnce } from './page.ts';
+import { isPaged, pageOnce } from './trigger.ts';
 
 /** Nothing is folded into a later summary here: a page cannot wait, and each hold has to be counted until it ends. */
 export async function tellPager(services: AlertServices, to: Destination, notice: Notice): Promise<void> {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Table } from '../../ledger/table.ts';
-import type { Page, Pager } from './pager.ts';
+import type { Trigger, Pager } from './pager.ts';
 
 // A group is the holds that share one alert of a pager. It is resolved when the last has left, and its key is never used
 // again: a hold that comes later starts the next round. Each step is one conditional write that can be repeated, so forty
@@ -27,7 +27,7 @@ const ROUND = 'round#';
 const keyOf = (group: string, sk: string) => ({ pk: `alert#${group}`, sk });
 const dedupKeyOf = (group: string, sk: string) => `tuckpoint-${group}-${sk.slice(ROUND.length)}`;
 
-export async function join(table: Table, pager: Pager, group: string, member: string, page: Page): Promise<void> {
+export async function join(table: Table, pager: Pager, group: string, member: string, trigger: Trigger): Promise<void> {
   // What turns a member away from a round never changes back, so every try ends in the same one.
   const admits = {
     text:
@@ -40,7 +40,7 @@ export async function join(table: Table, pager: Pager, group: string, member: st
     const item = await table.add(key, 'joined', new Set([member]), admits);
     if (!item) continue;
     const { joined, triggered } = roundSchema.parse(item);
-    if (!triggered || joined.size <= MOST_LOGGED) await pager.trigger(dedupKeyOf(group, key.sk), page);
+    if (!triggered || joined.size <= MOST_LOGGED) await pager.trigger(dedupKeyOf(group, key.sk), trigger);
     if (!triggered) await table.update(key, { triggered: true });
     return;
   }
