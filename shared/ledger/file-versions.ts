@@ -6,7 +6,7 @@ import type { Table } from './table.ts';
 // pk                         sk
 // files#<workspace>#<job>    versions
 
-/** Some 80 KB. Those that were last seen longest ago make room. */
+/** Some 100 KB. Those that were last seen longest ago make room. */
 export const MAX_KEPT_VERSIONS = 1000;
 /** What is lost to other writers can only hold a run. */
 const MAX_TRIES = 3;

@@ -162,6 +162,43 @@ test.for([
   expect(result).toEqual(expected);
 });
 
+describe('code that is deleted after a decision has seen it', () => {
+  const RUNS_ALL = 'import glob\nfor file in glob.glob("sql/*.sql"):\n    spark.sql(open(file).read())';
+  const SQL = { '/jobs/sql/a.sql': 'SELECT 1', '/jobs/sql/b.sql': 'SELECT 2' };
+
+  test.for<[string, string, object, string, unknown[]]>([
+    ['a module', 'import util', {}, UTIL, HELD],
+    ['a package', 'import pkg', { '/jobs/pkg/__init__.py': 'x = 1' }, '/jobs/pkg/__init__.py', HELD],
+    ["one of a folder's files", RUNS_ALL, SQL, '/jobs/sql/b.sql', HELD],
+    ['not the code of this job', 'import util', { '/jobs/other.py': 'x = 1' }, '/jobs/other.py', REPAIRED],
+  ])('and is %s', async ([, cell, more, deleted, expected]) => {
+    const code = { ...CODE, '/jobs/load': notebook(cell), '/jobs/report': notebook('x = 1'), ...more };
+    const { world, begin, end } = await start(code, { backoffSeconds: 2400 });
+    const runId = begin();
+    await world.advance(20 * MINUTE);
+    world.simulator.editCode({ [deleted]: undefined });
+    expect((await end(runId)).result).toEqual(expected);
+  });
+
+  test('is still what a held run has done, however often that is decided', async () => {
+    const { world, begin, end } = await start({ ...LOAD_IMPORTS, [UTIL]: POSTS }, { onJobChange: 'repair' });
+    const { runId } = await end(begin());
+    world.simulator.editCode({ [UTIL]: undefined });
+    for (let decisions = 0; decisions < 2; decisions += 1) {
+      await world.advance(HOUR);
+      await world.operations.repair(world.ref(runId));
+      expect(reasonOf((await end(runId)).outcome, 'not-declared').shows.code).toBe('outside-effect');
+    }
+  });
+
+  test('is nothing to a later run', async () => {
+    const job = await start(LOAD_IMPORTS);
+    await job.audit();
+    await job.deploy({ '/jobs/load': notebook('import json'), '/jobs/report': notebook('x = 1'), [UTIL]: undefined });
+    expect((await job.end(job.begin())).result).toEqual(REPAIRED);
+  });
+});
+
 const buildAt = (stamp) => `/Workspace/artifacts/.internal/etl-0.1${stamp}-py3-none-any.whl`;
 const built = (body, stamp, builtAt?) =>
   wheel(

@@ -1,12 +1,13 @@
+import { posix } from 'node:path';
 import type { LoadedRun } from '../../decide/facts.ts';
-import { Unreadable } from '../../effects/task-code.ts';
+import { Unreadable, type FolderEntry } from '../../effects/task-code.ts';
 import { keyOfVersion, type FileVersion } from '../../model/file-version.ts';
 import { latestEndOf } from '../../model/runs/progress.ts';
 import { DAY, MINUTE } from '../../util/clock.ts';
 import { digest } from '../../util/digest.ts';
 import { partsOf, type Answer, type Found, type Resource } from './fetcher.ts';
 import { MAX_FILE_VERSIONS } from './limits.ts';
-import { isData } from './places.ts';
+import { inCheckout, isData } from './places.ts';
 
 /** The audit looks daily. An older sighting says too little of what the job has been running. */
 const MAX_AGE_MS = 3 * DAY;
@@ -23,16 +24,29 @@ export type Span = Pick<FileVersion, 'from' | 'to'>;
  */
 export type Likeness = 'same' | 'as-last-seen' | 'other';
 
+function versionOf(resource: Resource, found: Answer, to: number): FileVersion | undefined {
+  const [type, path] = partsOf(resource);
+  if (!found || found instanceof Unreadable || isData(path) || inCheckout(path)) return undefined;
+  const [file, folder] = [digest(resource), digest(posix.dirname(path))];
+  if (type === 'list') return { file, folder, content: '', from: 0, to };
+  if (!found.modifiedAt || found.modifiedAt > to) return undefined;
+  // A task's settings name the rest, and are compared for themselves.
+  const isListed = type === 'file' || type === 'notebook';
+  return { file, ...(isListed && { folder }), content: found.digest, from: found.modifiedAt, to };
+}
+
 /** What is known of the past of files that a deploy may have saved again. */
 export class FileHistory {
   readonly #kept: readonly FileVersion[];
   readonly #byFile: ReadonlyMap<string, FileVersion[]>;
+  readonly #byFolder: ReadonlyMap<string | undefined, FileVersion[]>;
   /** Notebooks that were not fetched, as an export stood for them. */
   readonly exported = new Map<Resource, Found>();
 
   constructor(kept: readonly FileVersion[]) {
     this.#kept = kept;
     this.#byFile = Map.groupBy(kept, ({ file }) => file);
+    this.#byFolder = Map.groupBy(kept, ({ folder }) => folder);
   }
 
   /** How what is there today compares with what was there throughout a span of time. */
@@ -47,6 +61,21 @@ export class FileHistory {
     return seenAt + MAX_AGE_MS >= start ? 'as-last-seen' : 'other';
   }
 
+  /** Whether it, or something in it that was read as code, was seen after a span began and is there no longer. */
+  isDeleted(resource: Resource, answer: Answer, span: Span): boolean {
+    if (answer instanceof Unreadable) return false;
+    const wasThere = ({ from, to }: FileVersion) => to >= span.from && from <= span.to;
+    if (!answer) return this.#versionsOf(resource).some(wasThere);
+    const [type, folder] = partsOf(resource);
+    const seen = (type === 'list' && this.#byFolder.get(digest(folder))?.filter(wasThere)) || [];
+    if (seen.length === 0) return false;
+    const entries = (answer.value as FolderEntry[]).map(
+      ({ kind, name }) => `${kind === 'folder' ? 'list' : kind} ${posix.join(folder, name)}`,
+    );
+    const listed = new Set(entries.map((entry) => digest(entry)));
+    return seen.some(({ file }) => !listed.has(file));
+  }
+
   /** All that it has been seen to hold. */
   contentsOf = (resource: Resource): string[] => this.#versionsOf(resource).map(({ content }) => content);
 
@@ -59,11 +88,9 @@ export class FileHistory {
     const to = Math.max(endedAt, now - MINUTE);
     const seen = [...new Map([...this.exported, ...answers])]
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .flatMap(([resource, found]): FileVersion | [] =>
-        found instanceof Unreadable || !found?.modifiedAt || found.modifiedAt > to || isData(partsOf(resource)[1])
-          ? []
-          : { file: digest(resource), content: found.digest, from: found.modifiedAt, to },
-      )
+      .flatMap(([resource, answer]) => versionOf(resource, answer, to) ?? [])
+      // Files come before folders.
+      .sort((a, b) => Number(!a.content) - Number(!b.content))
       .slice(0, MAX_FILE_VERSIONS);
     const fresh = new Set(this.#kept.filter((one) => one.to >= Math.max(endedAt, now - REFRESH_MS)).map(keyOfVersion));
     return seen.every((one) => fresh.has(keyOfVersion(one))) ? undefined : seen;

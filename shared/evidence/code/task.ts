@@ -19,7 +19,7 @@ import { inputOfRerun, inputsOfAttempt, rootOf, type InputContext } from './inpu
 import { maxExports } from './limits.ts';
 import { gitFolderAbove, isData } from './places.ts';
 import type { Readings, Traced } from './readings.ts';
-import type { FileHistory, Likeness } from './file-versions.ts';
+import type { FileHistory, Span } from './file-versions.ts';
 import { doubtsAbout, RESAVED } from './resaved.ts';
 import { differingIn, digestOfCode, reachedIn, sourcesOf } from './sources.ts';
 import type { Doubt } from './workspace.ts';
@@ -101,11 +101,29 @@ function readAt({ history, loaded }: CodeContext, attempt: PlacedAttempt, resour
 }
 
 /** Code can import or open a file at any time until it ends. One that never ran would follow what the run's others did. */
-function likenessOf(context: CodeContext, attempt: PlacedAttempt, resource: Resource, found: Found): Likeness {
-  const { files, loaded } = context;
+function spanOf(context: CodeContext, attempt: PlacedAttempt, resource: Resource): Span {
+  const { loaded } = context;
   const to = (mayHaveRunCode(attempt) ? attempt.endedAt : latestEndOf(loaded.run)) || loaded.now;
-  return files.compare(resource, found, { from: readAt(context, attempt, resource), to });
+  return { from: readAt(context, attempt, resource), to };
 }
+
+const likenessOf = (context: CodeContext, attempt: PlacedAttempt, resource: Resource, found: Found) =>
+  context.files.compare(resource, found, spanOf(context, attempt, resource));
+
+/** What has gone of the code that was there for an attempt. A reading of what is left does not miss it. */
+const deletedSince = (context: CodeContext, attempt: PlacedAttempt, asked: readonly Resource[]): string[] =>
+  [...new Set(asked)]
+    .filter((one) =>
+      context.files.isDeleted(one, context.readings.fetcher.answers.get(one), spanOf(context, attempt, one)),
+    )
+    .map((one) => (one.startsWith('list ') ? `code in ${partsOf(one)[1]}` : nameOf(one)));
+
+const ranDeleted = (file: string): Effect => ({
+  kind: 'unknown',
+  does: 'may have run code that has since been deleted',
+  at: { file, line: 1, text: '' },
+  unopened: 'failed',
+});
 
 async function readAttempt(context: CodeContext, task: TaskProgress, attempt: PlacedAttempt, withExport: boolean) {
   const { notebook, skipped, failedIn } = (withExport && (await readExport(context.reader.code, attempt))) || {};
@@ -131,15 +149,17 @@ async function readAttempt(context: CodeContext, task: TaskProgress, attempt: Pl
   const proved = isInDoubt
     ? await read((resource, found) => ifChanged(resource, found) ?? (resaved.has(resource) ? RESAVED : undefined))
     : traces;
+  const doubts = isInDoubt ? doubtsAbout(resaved, effects, effectsOf(proved)) : [];
+  const asked = traces.flatMap((trace) => [...trace.asked.keys()]);
   return {
     notebook,
-    effects: isInDoubt ? [...effects, ...doubtsAbout(resaved, effects, effectsOf(proved))] : effects,
+    effects: [...effects, ...doubts, ...deletedSince(context, attempt, asked).map(ranDeleted)],
     /** Its comment `tuckpoint: idempotent` is in a file that may have lacked it. */
     losesComment: traces.some(({ reading }, index) => reading.idempotent && !proved[index]!.reading.idempotent),
     inputs: traces
       .flatMap(({ reading }) => reading.inputs ?? [])
       .filter(({ reachedFrom }) => failedIn === undefined || reachedFrom === failedIn),
-    asked: traces.flatMap(({ asked }) => [...asked.keys()]),
+    asked,
   };
 }
 
@@ -181,5 +201,5 @@ function changedSince(
     if (!found?.modifiedAt || isData(partsOf(resource)[1])) return false;
     return likenessOf(context, latest, resource, found) === 'other';
   };
-  return [...new Set(asked)].filter(hasChanged).map(nameOf).sort();
+  return [...[...new Set(asked)].filter(hasChanged).map(nameOf), ...deletedSince(context, latest, asked)].sort();
 }
