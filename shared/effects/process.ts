@@ -8,6 +8,7 @@ import { Libraries } from './libraries/library.ts';
 import { Module, Modules, SITE_PACKAGES } from './python/imports.ts';
 import { Interpreter, type Task } from './python/interpreter.ts';
 import { runPython } from './python/run.ts';
+import { callSqlFunction } from './python/sql-functions.ts';
 import type { Scope } from './python/scope.ts';
 import { Data, join, type Value } from './python/values.ts';
 import type { Context } from './session.ts';
@@ -27,6 +28,7 @@ export class Process implements Task {
 
   constructor(context: Context) {
     this.#py = new Interpreter(context, new Libraries(KNOWN_LIBRARIES, context.code.harmlessModules), this);
+    this.#py.callPython = (...definition) => callSqlFunction(this.#py, ...definition);
   }
 
   run(): void {

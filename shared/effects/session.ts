@@ -1,7 +1,7 @@
 import { Slot, type Flow, type Join } from './flow.ts';
 import { generalise, hole, HOLES, mayEqual, type Taint } from './holes.ts';
 import type { Budget } from './limits.ts';
-import type { Recorder } from './recorder.ts';
+import type { Recorder, Site } from './recorder.ts';
 import { joinRows, type Rows } from './rows.ts';
 import { table, type Target } from './targets.ts';
 import type { TaskCode, Workspace } from './task-code.ts';
@@ -14,6 +14,8 @@ export interface Context {
   flow: Flow;
   recorder: Recorder;
   session: Session;
+  /** Follows a SQL function's body in Python, and gives its result's taint. Absent where only SQL is read. */
+  callPython?: (parameters: readonly string[], body: string, at: Site) => Taint;
 }
 
 /** Values by name. One that only some paths have set is joined with `unset`. */

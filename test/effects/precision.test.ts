@@ -95,3 +95,12 @@ test.each([
 ])('rows picked by the time put only later drops in doubt: %j', (cells, verdict) => {
   expect(verdictOf(readCells(cells))).toBe(verdict);
 });
+
+test("to print a DataFrame through the JVM's own is no effect, and its other methods are unknown", () => {
+  const verdictOfJvm = (call) => verdictOf(readCells(`print(spark.range(1)._jdf.${call})`));
+  expect(['schema().treeString()', 'showString(9, 20, False)', 'write()'].map(verdictOfJvm)).toEqual([
+    'none',
+    'none',
+    'unknown',
+  ]);
+});

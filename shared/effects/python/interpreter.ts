@@ -61,6 +61,7 @@ export class Interpreter implements Context {
   readonly session;
   readonly libraries: Libraries;
   readonly task: Task;
+  callPython: Context['callPython'];
   frame!: Frame;
   /** The owner's functions that are running, outermost first. */
   readonly calls: { callee: Value; definition: FunctionDefinition; names: Namespace; otherPaths: number }[] = [];

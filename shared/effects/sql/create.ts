@@ -10,7 +10,7 @@ import { EMPTY_SCOPE, runQuery } from './query.ts';
 import { blurred, unionOf, withColumns, type Relation } from './relation.ts';
 import { readTable, targetOf, temporaryName } from './tables.ts';
 import { parseTerm } from './terms.ts';
-import { isBareHole, sql, Unparsed, type Tokens } from './tokens.ts';
+import { isBareHole, sql, Unparsed, type Token, type Tokens } from './tokens.ts';
 
 interface Definition {
   parts: string[];
@@ -184,10 +184,23 @@ function createView(context: Context, definition: Definition): void {
   recorder.repeatable('creates a view');
 }
 
+/** A function's body, if that is plain Python. With a handler it is a module, and one that is kept may have another. */
+function pythonOf({ clauses, ifExists }: Definition): Token | undefined {
+  if (!after(clauses, 'LANGUAGE PYTHON') || after(clauses, 'HANDLER') || ifExists === 'keep') return undefined;
+  const body = after(clauses, 'AS')?.peek();
+  return body?.kind === 'string' && isKnown(body.text) ? body : undefined;
+}
+
 function createFunction(context: Context, definition: Definition): void {
   const { session, recorder } = context;
   const { parts, query: body, isTemporary, clauses } = definition;
+  const { site } = recorder;
+  const python = pythonOf(definition);
   const call = (): Taint => {
+    if (python && context.callPython) {
+      const parameters = itemsOf(new Cursor(clauses).group()).map(([name]) => name?.text ?? '');
+      return context.callPython(parameters, python.text, { ...site, line: site.line + python.line - 1 });
+    }
     if (body.length === 0 || after(clauses, 'LANGUAGE PYTHON')) {
       recorder.unknown('calls a function whose body is not SQL');
       return 0;

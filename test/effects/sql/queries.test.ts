@@ -83,7 +83,7 @@ describe('functions', () => {
     "SELECT java_method('a', 'b')",
     'SELECT * FROM ops.fns.rows()',
     "SELECT TRANSFORM (a) USING 'script' FROM s",
-    'CREATE TEMP FUNCTION f() RETURNS INT LANGUAGE PYTHON AS $$ return 1 $$; SELECT f()',
+    'CREATE TEMP FUNCTION f() RETURNS INT LANGUAGE PYTHON AS $$ import acme; return acme.f() $$; SELECT f()',
     'CREATE TEMP FUNCTION f() RETURN f(); SELECT f()',
   ]);
   expectAll(WRITES_T, ['CREATE TEMP FUNCTION f() RETURN SELECT max(a) FROM t; INSERT OVERWRITE t SELECT f()']);

@@ -5,7 +5,7 @@ import { Data, found, plain, taintOf, truthOf, type Value } from '../../python/v
 import { amongTies, hasNulls, joinRows, padded, plainRows, taintOfColumn, withoutNulls } from '../../rows.ts';
 import { placedUnder } from '../../sql/positions.ts';
 import { subsetOf } from '../duplicates.ts';
-import { property, type Library } from '../library.ts';
+import { inert, property, type Library } from '../library.ts';
 import { lookUp } from '../metadata.ts';
 import { columnOf, expressionOf, literalOf, opaque, ordering, reference } from './column.ts';
 import { DataFrame, DATAFRAME, frameMethods, frameOf } from './frame.ts';
@@ -182,6 +182,7 @@ export const DATAFRAMES: Library = {
   [`${DATAFRAME}.{isStreaming,storageLevel,executionInfo,plot}`]: property((py) => (py.flow.mayRaise(), new Data())),
   [`${DATAFRAME}.rdd`]: property((_, self) => new Handle('pyspark.RDD', resultOf(frameOf(self)).taint)),
   [`${DATAFRAME}.{sparkSession,sql_ctx}`]: handle('pyspark.sql.SparkSession'),
+  [`${DATAFRAME}._jdf.{showString,schema}`]: inert,
   // The result of the last SQL cell, of which nothing is kept.
   _sqldf: property(() => new DataFrame(plainRows(RANDOM | METRIC))),
 };
