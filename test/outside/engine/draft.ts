@@ -18,6 +18,8 @@ export class Draft {
   cells = [IMPORTS, 'volume = dbutils.widgets.get("volume")'];
   files = {};
   parameters = {};
+  /** The tables that it merges one of several tied rows into. */
+  deduplicatesInto = [];
   #random;
   #names = 0;
 

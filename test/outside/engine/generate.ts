@@ -63,6 +63,6 @@ export function generate(seed) {
     else if (draft.chance(0.5)) draft.run(placed);
     else inModule(draft, placed);
   }
-  const { cells, files, parameters } = draft;
-  return { seed, cells, files, parameters };
+  const { cells, files, parameters, deduplicatesInto } = draft;
+  return { seed, cells, files, parameters, deduplicatesInto };
 }

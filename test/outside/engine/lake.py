@@ -31,6 +31,7 @@ class Lake:
         self.spark, self.world, self.copies = spark, world, copies
         self.query = spark.sql
         self.registered = set()
+        self.reverses = False
 
     def name(self, text):
         parts = text.replace('`', '').lower().split('.')
@@ -54,7 +55,8 @@ class Lake:
                 self.registered.discard(name)
                 copy.unlink(missing_ok=True)
                 continue
-            text = ''.join(json.dumps(row, default=lambda time: time.isoformat()) + '\n' for row in self.world.rows(name))
+            rows = list(self.world.rows(name))[:: -1 if self.reverses else 1]
+            text = ''.join(json.dumps(row, default=lambda time: time.isoformat()) + '\n' for row in rows)
             if len(text) > COPY_BYTES:
                 raise Unsupported(f'{name} has too many rows')
             copy.write_text(text.ljust(COPY_BYTES))

@@ -61,6 +61,9 @@ class Engine:
         """Runs the notebook in a session as good as new, and gives its error, if any."""
         folder = self.code / str(program['seed'])
         self.world.restore(saved)
+        # Another of the rows that tie is as good a result, so their order changes only once every pick was committed.
+        picked = set(program['deduplicatesInto'])
+        self.lake.reverses = bool(picked) and picked <= set(saved['committed'])
         self.lake.publish()
         self.spark._jsparkSession.sessionState().catalog().clearTempTables()
         self.spark.catalog.setCurrentDatabase('default')

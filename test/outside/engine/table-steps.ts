@@ -180,6 +180,21 @@ export function merge(draft, { table, known }, rows?) {
   return `${delta(name)}.alias("t").merge(${source}.alias("s"), "${on}")${clauses.map(clauseInPython).join('')}.execute()`;
 }
 
+/** The rows that tie differ only in `id`, so it is the one thing that the pick decides. */
+function mergeDeduplicated(draft, { table }) {
+  const key = draft.oneOf('id', 'day');
+  const rows = `SELECT id + 30 AS id, day, 1L AS qty, 'new' AS tag, now() AS loaded_at FROM shop.orders`;
+  const numbered = `SELECT *, row_number() OVER (PARTITION BY ${key} ORDER BY qty) AS n FROM (${rows})`;
+  const source = draft.oneOf(
+    `${sql(rows)}.dropDuplicates(["${key}"])`,
+    `${sql(numbered)}.where("n = 1").drop("n")`,
+    sql(`SELECT id, day, qty, tag, loaded_at FROM (${numbered}) WHERE n = 1`),
+  );
+  draft.deduplicatesInto.push(table);
+  const merger = `${delta(tableName(draft, table))}.alias("t").merge(${source}.alias("s"), "t.id = s.id")`;
+  return `${merger}.whenNotMatchedInsertAll().execute()`;
+}
+
 function appendOnce(draft, { table, known }) {
   const application = draft.oneOf('"loader"', '"loader"', 'str(uuid.uuid4())');
   const version = draft.oneOf('7', '7', 'int(datetime.now().timestamp() * 1000)');
@@ -218,5 +233,6 @@ export const TABLE_STEPS = [
   merge,
   merge,
   merge,
+  mergeDeduplicated,
   appendOnce,
 ];
