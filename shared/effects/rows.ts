@@ -43,6 +43,16 @@ export const withoutNulls = <T extends Rows>(rows: T, names: readonly string[]):
 /** The same rows as an outer join or a subtotal gives them, with any column empty. */
 export const padded = <T extends Rows>(rows: T): T => ({ ...rows, nulls: ['*'], notNulls: [] });
 
+/** The same rows, any of whose columns may also be made from this. */
+export const taintedBy = (rows: Rows, taint: Taint): Rows =>
+  taint === 0
+    ? rows
+    : {
+        ...rows,
+        taint: rows.taint | taint,
+        tainted: new Map([...rows.tainted].map(([name, own]) => [name, own | taint])),
+      };
+
 /** What is left when some are picked from rows that tie, which agree only in these columns. */
 export function amongTies(rows: Rows, agreed: readonly string[]): Rows {
   const names = new Set([...rows.tainted.keys(), ...(rows.columns ?? agreed)]);
@@ -52,6 +62,10 @@ export function amongTies(rows: Rows, agreed: readonly string[]): Rows {
     tainted: new Map([...names].map((name) => [name, taintOfColumn(rows, name) | (agreed.includes(name) ? 0 : TIED)])),
   };
 }
+
+/** The columns that are the same whichever of the tied rows was picked. */
+export const agreedColumns = (rows: Rows): string[] =>
+  [...(rows.columns ?? rows.tainted.keys())].filter((name) => !(taintOfColumn(rows, name) & TIED));
 
 /** Rows that are those of either, or of both together. */
 export function joinRows(a: Rows, b: Rows): Rows {

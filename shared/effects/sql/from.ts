@@ -1,5 +1,5 @@
-import { isKnown, RANDOM, taintIn } from '../holes.ts';
-import { padded, plainRows } from '../rows.ts';
+import { isKnown, RANDOM, taintIn, TIED } from '../holes.ts';
+import { padded, plainRows, taintedBy, taintOfColumn } from '../rows.ts';
 import type { Context } from '../session.ts';
 import {
   lower,
@@ -11,12 +11,12 @@ import {
   type TableWithJoins,
 } from './ast.ts';
 import { conditionsOf, renamed, spellColumn } from './conditions.ts';
-import { evaluate, evaluateFilter, taintOfScope } from './expression.ts';
+import { evaluate, evaluateFilter, taintOfScope, type Evaluated } from './expression.ts';
 import { callTableFunction } from './functions.ts';
 import { blurred, withColumns, type Relation } from './relation.ts';
 import type { Scope, Source } from './scope.ts';
 import { readAnyTable, readTable } from './tables.ts';
-import { anyOf, argumentOf, termOf } from './terms.ts';
+import { anyOf, argumentOf, columnsIn, isOpaque, termOf } from './terms.ts';
 import { Unparsed } from './tokens.ts';
 
 /** The rows of a FROM clause. */
@@ -30,6 +30,20 @@ export interface From extends Scope {
 export function withSource(from: From, source: Source): From {
   const own = renamed(source.rows.satisfies, (name) => spellColumn(name, String(from.sources.length)));
   return { ...from, sources: [...from.sources, source], conditions: [...from.conditions, ...own] };
+}
+
+/** Where a condition uses a row that was picked from ties, the rows of other sources that meet it are picked too. */
+export function meeting(from: From, { term, taint }: Evaluated): From {
+  if (!(taint & TIED)) return from;
+  const isPicking = ({ rows }: Source, index: number) =>
+    columnsIn(term).some(
+      ({ source, path }) =>
+        (source === '?' || source === String(index)) && path.some((name) => taintOfColumn(rows, name) & TIED),
+    );
+  const picking = from.sources.filter(isPicking);
+  const isPicked = (one: Source) => isOpaque(term) || picking.length === 0 || picking.some((other) => other !== one);
+  const sources = from.sources.map((one) => (isPicked(one) ? { ...one, rows: taintedBy(one.rows, TIED) } : one));
+  return { ...from, sources };
 }
 
 export function readFrom(context: Context, scope: Scope, select: Select): From {
@@ -50,14 +64,14 @@ function addJoined(context: Context, before: From, { relation, joins }: TableWit
   let from = addFactor(context, before, relation);
   for (const join of joins) {
     const [kind = '', constraint] = Object.entries(join.join_operator)[0] ?? [];
-    const both = addFactor(context, from, join.relation);
+    const all = addFactor(context, from, join.relation);
     const { On, Using } = typeof constraint === 'object' ? constraint : {};
-    const on = On ? conditionsOf(evaluateFilter(context, both, termOf(On)).term) : [];
-    if (Using) evaluateFilter(context, both, anyOf(Using));
-    if (constraint === 'Natural') context.recorder.filtersBy(taintOfScope(both));
+    const condition = On ? termOf(On) : constraint === 'Natural' ? ({ kind: 'star' } as const) : anyOf(Using);
+    const evaluated = evaluateFilter(context, all, condition);
+    const [both, on] = [meeting(all, evaluated), On ? conditionsOf(evaluated.term) : []];
     const isMurky = both.isMurky || !On;
     if (/^(Join|Inner|CrossJoin)$/.test(kind)) from = { ...both, conditions: [...both.conditions, ...on] };
-    else if (/^(Left)?(Semi|Anti)$/.test(kind)) continue;
+    else if (/^(Left)?(Semi|Anti)$/.test(kind)) from = { ...from, sources: both.sources.slice(0, from.sources.length) };
     else {
       const count = from.sources.length;
       const isKept = (index: number) => kind.startsWith(index < count ? 'Left' : 'Right');

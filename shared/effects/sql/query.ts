@@ -1,11 +1,11 @@
-import { RANDOM } from '../holes.ts';
-import { amongTies, padded, plainRows, taintOfRows } from '../rows.ts';
+import { RANDOM, TIED } from '../holes.ts';
+import { amongTies, padded, plainRows, taintedBy, taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { lower, type PipeOperator, type Query, type Select, type SetExpr } from './ast.ts';
 import { conditionsOf, spell } from './conditions.ts';
 import { evaluate, evaluateFilter } from './expression.ts';
 import { fold } from './fold.ts';
-import { readFrom, withSource, type From } from './from.ts';
+import { meeting, readFrom, withSource, type From } from './from.ts';
 import { parseQuery } from './parse.ts';
 import { placedUnder } from './positions.ts';
 import { project, STAR } from './projection.ts';
@@ -76,13 +76,13 @@ function readBody(context: Context, scope: Scope, body: SetExpr): Relation {
   if (body.SetOperation.op === 'Union')
     return unionOf(left, (left.columns ?? right.columns) ? right : placedUnder(context, left, right));
   context.recorder.filtersBy(taintOfRows(left) | taintOfRows(right));
-  return left;
+  return taintedBy(left, taintOfRows(right) & TIED);
 }
 
 function filtered(context: Context, from: From, predicate: object | undefined): From {
   if (!predicate) return from;
-  const { term } = evaluateFilter(context, from, termOf(predicate));
-  return { ...from, conditions: [...from.conditions, ...conditionsOf(term)] };
+  const condition = evaluateFilter(context, from, termOf(predicate));
+  return { ...meeting(from, condition), conditions: [...from.conditions, ...conditionsOf(condition.term)] };
 }
 
 function readSelect(context: Context, scope: Scope, select: Select): Relation {

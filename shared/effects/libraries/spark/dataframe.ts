@@ -1,8 +1,19 @@
-import { FOUND, hole, METRIC, ofAttempt, RANDOM } from '../../holes.ts';
+import { FOUND, hole, METRIC, ofAttempt, RANDOM, TIED } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { list } from '../../python/containers.ts';
 import { Data, found, plain, taintOf, truthOf, type Value } from '../../python/values.ts';
-import { amongTies, hasNulls, joinRows, padded, plainRows, taintOfColumn, withoutNulls } from '../../rows.ts';
+import {
+  agreedColumns,
+  amongTies,
+  hasNulls,
+  joinRows,
+  padded,
+  plainRows,
+  taintedBy,
+  taintOfColumn,
+  withoutNulls,
+  type Rows,
+} from '../../rows.ts';
 import { placedUnder } from '../../sql/positions.ts';
 import { subsetOf } from '../duplicates.ts';
 import { inert, property, type Library } from '../library.ts';
@@ -11,7 +22,7 @@ import { columnOf, expressionOf, literalOf, opaque, ordering, reference } from '
 import { DataFrame, DATAFRAME, frameMethods, frameOf } from './frame.ts';
 import { callback, entriesOf, flatten, Handle, handle, listed } from './handle.ts';
 import { notePandasOnSpark } from './pandas.ts';
-import { drop, filter, rename, reshaped, select, taintedBy, withColumns } from './projection.ts';
+import { drop, filter, rename, reshaped, select, withColumns } from './projection.ts';
 import { viewKey } from './tables.ts';
 
 /** As much is known of them, but they are not the same rows. */
@@ -33,11 +44,15 @@ function dropDuplicates({ rows, alias }: DataFrame, call: Call): DataFrame {
 
 function join(self: DataFrame, call: Call): DataFrame {
   const { py } = call;
-  const both = joinRows(self.rows, other(call).rows);
   const keys = flatten(py, [call.arg(1, 'on') ?? undefined]);
+  const sides = [self.rows, other(call).rows] as const;
+  // Which rows it meets turns on the row that a side has picked.
+  const picking = sides.filter((side) => keys.some((key) => columnOf(py, key).taintOver(py, side) & TIED));
+  const met = (rows: Rows) => picking.map(agreedColumns).reduce(amongTies, rows);
+  const both = met(joinRows(...sides));
   for (const key of keys) py.recorder.filtersBy(columnOf(py, key).taintOver(py, both));
   const how = (call.text(2, 'how') ?? 'inner').toLowerCase().replaceAll('_', '');
-  if (/^(left)?(semi|anti)$/.test(how)) return self;
+  if (/^(left)?(semi|anti)$/.test(how)) return picking.length > 0 ? self.with(met(self.rows)) : self;
   const keepsLeft = /^(inner|cross|left|leftouter)$/.test(how);
   // Which side a column is from is not known, but a key that is joined by name is taken from the side that has it.
   const named = keys.filter((key) => typeof key === 'string').map((key) => key.toLowerCase());
@@ -111,7 +126,7 @@ const TRANSFORMATIONS = frameMethods({
   },
   '{intersect,intersectAll,subtract,exceptAll}'(self, call) {
     call.py.recorder.filtersBy(self.taint | other(call).taint);
-    return fewer(self);
+    return fewer(self.with(taintedBy(self.rows, other(call).taint & TIED)));
   },
   alias: ({ rows, isSorted }, call) => new DataFrame(rows, { alias: call.text(0, 'alias'), isSorted }),
   '{sort,orderBy}': ({ rows, alias }, call) =>

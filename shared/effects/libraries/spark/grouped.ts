@@ -2,12 +2,12 @@ import { FRESH } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Dict } from '../../python/containers.ts';
 import { Data, PyObject, taintOf, type Value } from '../../python/values.ts';
-import { padded } from '../../rows.ts';
+import { padded, taintedBy } from '../../rows.ts';
 import { methods, type Library } from '../library.ts';
 import { columnOf, opaque, type Column } from './column.ts';
 import { DataFrame, frameMethods } from './frame.ts';
 import { callback, Handle, listed } from './handle.ts';
-import { reshaped, select, taintedBy } from './projection.ts';
+import { reshaped, select } from './projection.ts';
 import { Udf } from './udf.ts';
 
 const GROUPED = 'pyspark.sql.GroupedData';

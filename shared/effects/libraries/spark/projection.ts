@@ -1,22 +1,21 @@
 import { isKnown, TIED, type Taint } from '../../holes.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { amongTies, hasNulls, plainRows, taintOfColumn, taintOfRows, withoutNulls, type Rows } from '../../rows.ts';
+import {
+  amongTies,
+  hasNulls,
+  plainRows,
+  taintedBy,
+  taintOfColumn,
+  taintOfRows,
+  withoutNulls,
+  type Rows,
+} from '../../rows.ts';
 import { filledBy, renamed, spellColumn } from '../../sql/conditions.ts';
 import { blurred } from '../../sql/relation.ts';
 import { readExpression, withoutColumn } from '../../sql/run.ts';
 import { isOpaque, type Column } from './column.ts';
 
 // What becomes of the facts about some rows when their columns are chosen, added, renamed or dropped.
-
-/** The same rows, any of whose columns may also be made from this. */
-export const taintedBy = (rows: Rows, taint: Taint): Rows =>
-  taint === 0
-    ? rows
-    : {
-        ...rows,
-        taint: rows.taint | taint,
-        tainted: new Map([...rows.tainted].map(([name, own]) => [name, own | taint])),
-      };
 
 /** Other rows that are made from these, in ways that are not followed. */
 export const reshaped = (rows: Rows, taint: Taint = 0): Rows => blurred(rows, taint);
@@ -121,7 +120,8 @@ export function rename(rows: Rows, from: string, to: string): Rows {
   return { ...define(define(unordered, before, rows.taint), after, taint, isNull), columns };
 }
 
-export function filter(py: Interpreter, rows: Rows, condition: Column): Rows {
+export function filter(py: Interpreter, source: Rows, condition: Column): Rows {
+  const rows = taintedBy(source, condition.taint & TIED);
   py.recorder.filtersBy(condition.taintOver(py, rows));
   const mayFixWindow = !condition.reference && /[=<>]|\b(in|between|not null)\b/i.test(condition.sql);
   if (!mayFixWindow) return rows;
