@@ -2,6 +2,7 @@ import { withMaskedMessages } from '../databricks/masking.ts';
 import { backlogEntryOf } from '../decide/backlog.ts';
 import { currentApproval } from '../decide/budget.ts';
 import { rerunKindOf } from '../decide/checks/consent.ts';
+import { currentClaim } from '../decide/claims.ts';
 import type { LoadedRun, Read } from '../decide/facts.ts';
 import { endedWithFailures, stillGoing } from '../decide/prechecks.ts';
 import { readViews } from '../ledger/archive.ts';
@@ -167,7 +168,8 @@ export async function loadRun(
   const recorded = { ...own, rollbacks: [...rollbacks, ...inherited] };
 
   // Until there is a failure to decide on, the job is needed only for its name and tags, and those are recorded.
-  const needsDecision = hasJob(run) && endedWithFailures({ run, progress, recorded });
+  const isAnswered = currentClaim({ run, recorded })?.reply?.kind === 'accepted';
+  const needsDecision = hasJob(run) && endedWithFailures({ run, progress, recorded }) && !isAnswered;
   const [job, limits, wordOnCode] = await Promise.all([
     needsDecision || (hasJob(run) && !knownJob) ? orFailure(workspace.databricks.jobs.getJob(run.jobId!)) : undefined,
     needsDecision ? readLimits(services, workspace.name, run.jobId!) : undefined,

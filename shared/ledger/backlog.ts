@@ -41,8 +41,8 @@ const heldJobSchema = z.object({
   told: z.array(z.string()).optional(),
   /** The digests of files that have been saved again, by name and time, so that each is downloaded once. */
   contents: z.record(z.string(), z.string()).optional(),
-  /** Names the token, and the Git commit if any, at which a later success has been looked into. */
-  succeeded: z.string().optional(),
+  /** The last success since the latest hold that has been looked into, with its Git commit if it has one. */
+  success: z.object({ commit: z.string().optional() }).optional(),
 });
 export type HeldJob = z.infer<typeof heldJobSchema>;
 
@@ -50,17 +50,17 @@ const heldKey = (job: JobRef) => ({ pk: partitionOf(job), sk: 'held' });
 const queueOf = (workspace: string) => `held-jobs#${workspace}`;
 
 export const markJobHeld = (table: Table, job: JobRef, now: number): Promise<boolean> =>
-  table.update(heldKey(job), { token: newToken(), queue: queueOf(job.workspace), dueAt: now });
+  table.update(heldKey(job), { token: newToken(), success: undefined, queue: queueOf(job.workspace), dueAt: now });
 
 export const readHeldJob = (table: Table, job: JobRef): Promise<HeldJob | undefined> =>
   table.get(heldKey(job), heldJobSchema);
 
 /** With no `dueAt`, the job leaves the index. */
 export async function saveHeldJob(table: Table, job: JobRef, held: HeldJob): Promise<void> {
-  const { token, dueAt, told, contents, succeeded } = held;
+  const { token, dueAt, told, contents, success } = held;
   const next = { dueAt, queue: dueAt === undefined ? undefined : queueOf(job.workspace) };
   const unchanged = { text: '#token = :token', values: { token } };
-  if (!(await table.update(heldKey(job), { told, contents, succeeded, ...next }, unchanged)))
+  if (!(await table.update(heldKey(job), { told, contents, success, ...next }, unchanged)))
     await table.update(heldKey(job), { told, contents });
 }
 

@@ -122,6 +122,9 @@ export const runRecordSchema = z.object({
 export type RunRecord = z.infer<typeof runRecordSchema>;
 export type RecordChanges = Partial<Omit<RunRecord, 'workspace' | 'runId'>>;
 
+/** Whether the job's webhook is known to work. */
+export const hasWebhook = (record: RunRecord): boolean => Boolean(record.heard ?? record.hasWebhook);
+
 /** `closed`: it ended unsuccessfully not long ago, so someone may yet repair it by hand. */
 export type Queue = 'following' | 'held' | 'closed';
 export const queueOf = (queue: Queue, workspace: string): string => `${queue}#${workspace}`;

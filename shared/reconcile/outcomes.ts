@@ -1,17 +1,16 @@
 import type { Decision } from '../decide/decide.ts';
 import { adviceOnLeft, awaitsPerson, isAnswerable } from '../model/advice.ts';
-import { nextHeldLookAt } from '../model/input.ts';
 import type { TaskOutcome } from '../model/notice.ts';
 import { alertIdOf, approvalOf, type Outcome, type OutcomeKind } from '../model/outcome.ts';
 import type { Reason } from '../model/reasons.ts';
-import { queueOf, type RecordChanges, type RunRecord } from '../model/run-record.ts';
+import type { RecordChanges, RunRecord } from '../model/run-record.ts';
 import { DEFAULT_SETTINGS, type JobSettings } from '../policy/resolve.ts';
 import type { Services } from '../services.ts';
-import { clamp } from '../util/clamp.ts';
-import { DAY, HOUR, MINUTE } from '../util/clock.ts';
+import { HOUR } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { tryToAnnounce, type AnnouncingServices } from './announce.ts';
 import { following } from './lease.ts';
+import { nextSweepOf } from './rechecks.ts';
 
 const KINDS_BY_REASON = new Map<string | undefined, OutcomeKind>([
   ['succeeded', 'succeeded'],
@@ -41,47 +40,6 @@ export interface Conclusion {
 }
 
 type HoldSettings = Pick<JobSettings, 'holdHours'>;
-
-/** How long the sweep goes on checking a run that was closed unsuccessfully. */
-const RECHECK_CLOSED_MS = 3 * DAY;
-
-/** Whoever heard of a failure may repair the run after it has healed or was left. One more read finds what came of that. */
-const RECHECK_ONCE_MS = HOUR;
-
-/** Outcomes after which a person has no cause to repair the run, or their repair would be none of our business. */
-const isDoneWith = ({ kind, reasons }: Outcome) =>
-  ['succeeded', 'duplicates', 'unverified'].includes(kind) || (kind === 'left' && reasons[0]?.code !== 'cancelled');
-
-/**
- * The queue that a settled run is in, and when the sweep should next check it against Databricks. The sweep sees a
- * repair that is under way without asking, so these checks are for one that came and went between sweeps, and can thin
- * out. An outcome that is still to be announced is due at every sweep.
- */
-export function nextSweepOf(
-  { workspace, unanswered, leftWatched, announced, inputs, repairs = 0 }: RunRecord,
-  outcome: Outcome,
-  now: number,
-): RecordChanges {
-  const { kind, at, expiresAt = Infinity } = outcome;
-  const ageMs = now - at;
-  const isHold = awaitsPerson(kind);
-  if (announced === false) return { queue: queueOf(isHold ? 'held' : 'closed', workspace), dueAt: now };
-  if (isHold) {
-    const intervalMs = clamp(ageMs, 15 * MINUTE, 12 * HOUR);
-    const lookAt =
-      inputs?.awaited && inputs.failure === outcome.failure ? nextHeldLookAt(inputs, ageMs, now) : Infinity;
-    return { queue: queueOf('held', workspace), dueAt: Math.min(now + intervalMs, lookAt, expiresAt) };
-  }
-  const hadFailed = repairs > 0 || adviceOnLeft(outcome.reasons[0]) !== undefined;
-  const isDone = isDoneWith(outcome) && !unanswered && !leftWatched;
-  if (isDone && hadFailed && ageMs < RECHECK_ONCE_MS)
-    return { queue: queueOf('closed', workspace), dueAt: at + RECHECK_ONCE_MS };
-  if (isDone || ageMs >= RECHECK_CLOSED_MS) return { queue: undefined, dueAt: undefined };
-  return {
-    queue: queueOf('closed', workspace),
-    dueAt: Math.min(now + Math.max(ageMs, 30 * MINUTE), at + RECHECK_CLOSED_MS),
-  };
-}
 
 /** What an outcome leaves behind of the work on a run. */
 const CLEARED: RecordChanges = {

@@ -1,4 +1,5 @@
 import { medianOf, readRecentDurations } from '../evidence/durations.ts';
+import { hasWebhook } from '../model/run-record.ts';
 import { attemptsThatRan, firstStartOf, latestStartOf, repairsOf } from '../model/runs/progress.ts';
 import { hasJob } from '../model/runs/results.ts';
 import { clamp } from '../util/clamp.ts';
@@ -47,11 +48,11 @@ export const whileQuerying = (context: ReconcileContext, waitedMs: number): numb
  * Where the job's webhook is known to work, that tells of a run's end, and the sweep does if it is lost. So there is one
  * poll for a repair too short for a sweep to have seen, and then the longest pause. Nothing where polls must do more.
  */
-function whileWatched({ services, record, policy, waitedMs }: DecidedContext): number | undefined {
+function whileWatched({ services, record, policy, facts, waitedMs }: DecidedContext): number | undefined {
   const { sweepSeconds = Infinity, maxPollSeconds } = services;
-  const isWatched = (record.heard || record.hasWebhook) && sweepSeconds < maxPollSeconds;
+  const isWatched = hasWebhook(record) && sweepSeconds < maxPollSeconds;
   if (!isWatched || policy.pollSeconds !== undefined) return undefined;
-  return waitedMs < sweepSeconds * SECOND ? sweepSeconds : maxPollSeconds;
+  return repairsOf(facts.run) > 0 && waitedMs < sweepSeconds * SECOND ? sweepSeconds : maxPollSeconds;
 }
 
 /** Requeues a run whose decision is to wait. */

@@ -1,3 +1,4 @@
+import { hasWebhook } from '../../model/run-record.ts';
 import type { Reply, RunNowRequest } from '../../model/runs/requests.ts';
 import type { DecidedContext, ReconcileContext } from '../context.ts';
 import { passOn } from '../lease.ts';
@@ -46,8 +47,8 @@ export async function followNewRun({ services, record, facts }: DecidedContext):
   const probe = record.probe && { probe: { ...record.probe, failure: '' } };
   const queued = record.queuedAt !== undefined && { queuedAt: record.queuedAt, watch: record.watch };
   // It is a run of the same job.
-  const { job, hasWebhook, heard } = record;
-  const ofJob = { ...(job && { job }), ...((hasWebhook || heard) && { hasWebhook: true }) };
+  const { job } = record;
+  const ofJob = { ...(job && { job }), ...(hasWebhook(record) && { hasWebhook: true }) };
   await passOn(
     services,
     record,

@@ -8,15 +8,15 @@ import type { Gate } from './gates.ts';
 
 // A webhook can arrive before the API shows what it tells of, and nothing sends it a second time.
 
-const LAG_MS = 75 * SECOND;
+export const API_LAG_MS = 75 * SECOND;
 const FIRST_POLL_SECONDS = 10;
 
 /** How soon to poll a run that is said to have ended and shows as running. */
 export function secondsUntilEndShows({ heard }: RunRecord, { run, now }: Facts): number {
   // A webhook from around when this round began is of the round before.
-  if (!heard || now >= heard.at + LAG_MS || heard.at < latestStartOf(run) + FIRST_POLL_SECONDS * SECOND)
+  if (!heard || now >= heard.at + API_LAG_MS || heard.at < latestStartOf(run) + FIRST_POLL_SECONDS * SECOND)
     return Infinity;
-  return now - heard.at < FIRST_POLL_SECONDS * SECOND ? FIRST_POLL_SECONDS : secondsUntil(heard.at + LAG_MS, now);
+  return now - heard.at < FIRST_POLL_SECONDS * SECOND ? FIRST_POLL_SECONDS : secondsUntil(heard.at + API_LAG_MS, now);
 }
 
 /**
@@ -29,6 +29,6 @@ export const awaitReportedFailure: Gate<DecidedContext> = ({ record, facts: { ru
   const nothingNew = last
     ? last.failure === roundIdOf(run) && last.at < webhook.at
     : outcome === 'succeeded' && run.endedAt <= webhook.at;
-  const seconds = nothingNew ? secondsUntil(webhook.at + LAG_MS, now) : 0;
+  const seconds = nothingNew ? secondsUntil(webhook.at + API_LAG_MS, now) : 0;
   return seconds > 0 ? { wait: { seconds, reason: 'api-lag' } } : {};
 };

@@ -6,7 +6,8 @@ import { roundIdOf } from '../../model/runs/progress.ts';
 import { announceAgain, requestRefresh } from '../../reconcile/announce.ts';
 import { policyOf } from '../../reconcile/context.ts';
 import { triggerReconcile } from '../../reconcile/lease.ts';
-import { nextSweepOf, settle } from '../../reconcile/outcomes.ts';
+import { settle } from '../../reconcile/outcomes.ts';
+import { nextRecheckAt, nextSweepOf } from '../../reconcile/rechecks.ts';
 import type { Services, Workspace } from '../../services.ts';
 import { count } from '../../text/phrases.ts';
 import { ignoring, TuckpointError } from '../../util/errors.ts';
@@ -46,8 +47,11 @@ async function restartExecution(services: Services, record: RunRecord): Promise<
 async function review(services: Services, workspace: Workspace, record: RunRecord): Promise<void> {
   const { ledger, clock } = services;
   const outcome = record.outcome!;
+  const isDueForInputAlone = record.inputs?.awaited && nextRecheckAt(record, outcome, record.dueAt! - 1) > clock.now();
   // A hold expires on time whatever keeps the run from being read, refused credentials included.
-  const run = await workspace.databricks.jobs.getRun(record.runId).catch(ignoring(TuckpointError));
+  const run = isDueForInputAlone
+    ? undefined
+    : await workspace.databricks.jobs.getRun(record.runId).catch(ignoring(TuckpointError));
   if (run && (roundIdOf(run) !== outcome.failure || (await wasAnsweredSince(services, record)))) {
     await triggerReconcile(services, record, {}, record.lease);
     return;
@@ -64,7 +68,7 @@ async function review(services: Services, workspace: Workspace, record: RunRecor
     return;
   }
   await requestRefresh(services, record);
-  const looked = run ? await reviewInputs(services, workspace, record) : record;
+  const looked = run || isDueForInputAlone ? await reviewInputs(services, workspace, record) : record;
   if (looked) await ledger.update(record, nextSweepOf(looked, outcome, clock.now()), record.lease);
 }
 

@@ -13,6 +13,7 @@ import type { Job, RunSummary } from '../../model/runs/run.ts';
 import type { JobPolicy } from '../../policy/resolve.ts';
 import { enqueue } from '../../reconcile/backlog.ts';
 import { policyOf } from '../../reconcile/context.ts';
+import { API_LAG_MS } from '../../reconcile/gates/api-lag.ts';
 import { triggerReconcile } from '../../reconcile/lease.ts';
 import { list } from '../../text/phrases.ts';
 import { clamp } from '../../util/clamp.ts';
@@ -29,9 +30,6 @@ const STILL_MS = MINUTE;
 
 /** The due index may not show a hold this young. */
 const INDEX_LAG_MS = 10 * MINUTE;
-
-/** A decision may not have seen a run that ended this shortly before it. */
-const API_LAG_MS = 2 * MINUTE;
 
 const MAX_NAMED = 10;
 
@@ -51,10 +49,9 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   if (stored?.dueAt === undefined) return;
   const now = clock.now();
   const isDue = stored.dueAt <= now;
-  const success = successes.get(jobId);
-  const succeeded =
-    success && `${stored.token} ${success.attempts.map(({ git }) => commitOf(git)).find(Boolean) ?? ''}`;
-  const isNews = succeeded !== undefined && succeeded !== stored.succeeded;
+  const seen = successes.get(jobId);
+  const success = seen ? { commit: seen.attempts.map(({ git }) => commitOf(git)).find(Boolean) } : stored.success;
+  const isNews = success !== undefined && (!stored.success || success.commit !== stored.success.commit);
   if (!isDue && !isNews) return;
   const entries = await readBacklogEntries(ledger.table, job, now);
   const open = entries.filter(({ runId }) => queues.held.has(runId) || queues.following.has(runId));
@@ -67,17 +64,18 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   }
 
   const policy = policyOf(services.policy, newest, (await ledger.runItems(newest)).kept);
-  const backlog = { job, held, policy };
+  const woken = await wakeOvertaken(context, { job, held, policy });
+  const rest = { job, policy, held: held.filter((one) => !woken.includes(one)) };
+  const ages = held.map(({ record }) => now - record.outcome.at);
+  // Where any success may close a hold, none is old news, and only a commit makes one a sign of a fix.
   const closes = policy.onNewerRun === 'close';
-  const woken = closes ? await wakeOvertaken(context, backlog) : [];
-  const rest = { ...backlog, held: held.filter((one) => !woken.includes(one)) };
   if (closes && !isDue && !held.some(({ record }) => record.watch?.commit)) return;
-  const found = await noticeFix(context, rest, stored);
-  // Where any success may close a hold, none is old news.
-  const latest = closes ? undefined : (succeeded ?? stored.succeeded);
-  const ageMs = now - Math.max(...held.map(({ record }) => record.outcome.at));
-  const dueAt = now + intervalOf(policy, ageMs, latest?.startsWith(stored.token) ?? false);
-  await saveHeldJob(ledger.table, job, { ...stored, succeeded: latest, dueAt, ...found });
+  const latest = closes ? undefined : success;
+  // The decision that held the run has only just seen its code.
+  const isTooSoon = !isNews && Math.max(...ages) < intervalOf(policy, 0, false);
+  const found = isTooSoon ? {} : await noticeFix(context, rest, stored);
+  const dueAt = now + intervalOf(policy, Math.min(...ages), latest !== undefined);
+  await saveHeldJob(ledger.table, job, { ...stored, success: latest, dueAt, ...found });
 }
 
 /** A job that runs well again as it is will seldom get a fix, so the looks for one thin out fast. */
@@ -88,15 +86,15 @@ function intervalOf({ onJobChange }: JobPolicy, ageMs: number, runsWell: boolean
 
 const hasSucceeded = ({ status }: RunSummary) => endingOf(status) === 'succeeded';
 
-/** A listing cuts a large run's tasks, so only a decision can tell. */
+/** The hold's decision may not have seen a run that had just ended. A listing cuts a large run's tasks. */
 const mayClose = ({ at, tasks, work, askedForOnly }: CodeWatch, other: RunSummary) =>
   other.endedAt > at - API_LAG_MS &&
   (!askedForOnly || wasAskedFor(other)) &&
   (keyOfWork(other, tasks) === work || other.hasMoreAttempts);
 
 /** Has each held run decided again once for the later successes that may have done its work. */
-async function wakeOvertaken({ services, jobs }: SweepContext, { job, held }: Backlog): Promise<HeldRun[]> {
-  const open = held.filter(({ record }) => record.watch?.work);
+async function wakeOvertaken({ services, jobs }: SweepContext, { job, held, policy }: Backlog): Promise<HeldRun[]> {
+  const open = policy.onNewerRun === 'close' ? held.filter(({ record }) => record.watch?.work) : [];
   if (open.length === 0) return [];
   const successes = (await readRecentRuns(jobs, job.jobId, open[0]!.entry.startedAt)).filter(hasSucceeded);
   const woken: HeldRun[] = [];

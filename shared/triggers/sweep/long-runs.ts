@@ -61,6 +61,17 @@ export async function checkLongRun(context: SweepContext, summary: RunSummary): 
   const { name: workspace, databricks } = context.workspace;
   const { long } = context.cursor;
   const { id: runId, jobId } = summary;
+  const read = hasJob(summary) ? await orFailure(readRecentDurations(databricks.jobs, jobId!)) : [];
+  if (read instanceof Unavailable) return;
+  const durations = read instanceof ReadFailed ? [] : read;
+  const isEarly = (from: number) => {
+    const lookAt = from + allowedMs(durations);
+    if (clock.now() < lookAt) long.set(runId, { lookAt });
+    return clock.now() < lookAt;
+  };
+  // Most runs are within bounds even counting from their first start, and need no other call.
+  if (isEarly(summary.startedAt)) return;
+
   const managed = await readManagedJob(context, summary);
   if (managed instanceof ReadFailed) return;
   const { identity: job, policy } = managed;
@@ -68,20 +79,12 @@ export async function checkLongRun(context: SweepContext, summary: RunSummary): 
     long.set(runId, { lookAt: NEVER });
     return;
   }
-  const [run, read] = await Promise.all([
-    orFailure(databricks.jobs.getRun(runId)),
-    hasJob(summary) ? orFailure(readRecentDurations(databricks.jobs, jobId!)) : [],
-  ]);
-  if (run instanceof ReadFailed || run.status.phase === 'ended' || read instanceof Unavailable) return;
-  const durations = read instanceof ReadFailed ? [] : read;
+  const run = await orFailure(databricks.jobs.getRun(runId));
+  if (run instanceof ReadFailed || run.status.phase === 'ended') return;
   const since = latestStartOf(run);
   // With no usual length to go by, a run that is still moving from task to task is not stuck.
   const from = durations.length > 0 ? since : Math.max(since, ...run.attempts.map(({ startedAt }) => startedAt));
-  const checkAt = from + allowedMs(durations);
-  if (clock.now() < checkAt) {
-    long.set(runId, { lookAt: checkAt });
-    return;
-  }
+  if (isEarly(from)) return;
   const usualMs = medianOf(durations) || undefined;
   const id = `${workspace}-${runId}-${roundIdOf(run)}-long`;
   const heading = { id, at: clock.now(), workspace, runId, runUrl: run.url, job };
