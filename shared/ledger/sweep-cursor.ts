@@ -7,6 +7,10 @@ const positionSchema = z.object({
   beganAt: z.number(),
   /** Every run that started before this has been seen. */
   seenUntil: z.number(),
+  /** So has every run that started later and ended before this. Only a busy workspace has it. */
+  endedUntil: z.number().optional(),
+  /** Whether so many runs start that the young ones are listed only once they have ended. */
+  isBusy: z.boolean().optional(),
   /** How wide a span of start times to list at once. It narrows when a sweep cannot get through one. */
   sliceMs: z.number().optional(),
   /** Where a listing of active runs that was cut short resumes: the oldest start time that it had reached. */

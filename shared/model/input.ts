@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { clamp } from '../util/clamp.ts';
 import { HOUR, MINUTE, SECOND } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { submittedSchema } from './delta/submitted.ts';
@@ -89,9 +90,16 @@ export function nextLookAt({ looks, submitted }: InputWatch, now: number): numbe
   return Math.min(...times.map((at) => (at > now ? at : now + STILL_MS)), now + MAX_GAP_MS);
 }
 
-/** The longer an input has been missing, the less a few minutes matter, so a hold's looks thin out. */
-export function nextHeldLookAt({ looks, submitted }: InputWatch, heldMs: number, now: number): number {
-  const thinned = now + Math.min(heldMs / 4, MAX_GAP_MS);
+/**
+ * The longer an input has been missing, the less a few minutes matter, so a hold's looks thin out. They do so faster
+ * where the input's arrival would not end the hold.
+ */
+export function nextHeldLookAt(
+  { looks, submitted }: InputWatch,
+  { ageMs, isForInputAlone }: { ageMs: number; isForInputAlone: boolean },
+  now: number,
+): number {
+  const thinned = now + (isForInputAlone ? Math.min(ageMs / 4, MAX_GAP_MS) : clamp(ageMs, 15 * MINUTE, 12 * HOUR));
   const isTimed = (look: Look) => look.queriedSince !== undefined || (look.found && !isStill(look));
   const times = looks.filter((look) => !isReady(look)).map((look) => (isTimed(look) ? dueAt(look) : thinned));
   return submitted ? now : times.length > 0 ? Math.min(...times) : thinned;

@@ -1,4 +1,4 @@
-import { adviceOnLeft, awaitsPerson } from '../model/advice.ts';
+import { adviceOnLeft, awaitsOnlyInput, awaitsPerson } from '../model/advice.ts';
 import { nextHeldLookAt } from '../model/input.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { hasWebhook, queueOf, type RecordChanges, type RunRecord } from '../model/run-record.ts';
@@ -19,10 +19,12 @@ const doubling = (first: number, count: number) => Array.from({ length: count },
 
 const SCHEDULES = {
   held: { ages: doubling(15 * MINUTE, 7), thenEvery: 12 * HOUR },
-  heldWithWebhook: { ages: [30 * MINUTE, 4 * HOUR, DAY], thenEvery: DAY },
+  heldWithWebhook: { ages: [30 * MINUTE, 4 * HOUR, DAY], thenEvery: 2 * DAY },
   unsuccessful: { ages: [...doubling(30 * MINUTE, 8), 3 * DAY] },
   unsuccessfulWithWebhook: { ages: [HOUR, 3 * DAY] },
-  /** Whoever heard of a failure may repair the run after it has healed or was left. */
+  /** Nobody has wanted it for days, or it has one task, which Databricks does not offer to repair. */
+  unwantedWithWebhook: { ages: [3 * DAY] },
+  /** Whoever heard of this run's own failure may repair it after it has healed or was left. */
   doneWith: { ages: [HOUR] },
   neverFailed: { ages: [] },
 } satisfies Record<string, Schedule>;
@@ -32,13 +34,14 @@ const isDoneWith = ({ kind, reasons }: Outcome) =>
   ['succeeded', 'duplicates', 'unverified'].includes(kind) || (kind === 'left' && reasons[0]?.code !== 'cancelled');
 
 function scheduleOf(record: RunRecord, outcome: Outcome): Schedule {
-  const { unanswered, leftWatched, repairs = 0 } = record;
+  const { unanswered, leftWatched, repairsSeen = 0 } = record;
   // A request of ours that may yet arrive is likelier than a person's, and is not left to a webhook.
   const trustsWebhook = hasWebhook(record) && !unanswered;
   if (awaitsPerson(outcome.kind)) return trustsWebhook ? SCHEDULES.heldWithWebhook : SCHEDULES.held;
+  if (trustsWebhook && ['expired', 'restarted'].includes(outcome.kind)) return SCHEDULES.unwantedWithWebhook;
   if (!isDoneWith(outcome) || unanswered || leftWatched)
     return trustsWebhook ? SCHEDULES.unsuccessfulWithWebhook : SCHEDULES.unsuccessful;
-  return repairs > 0 || adviceOnLeft(outcome.reasons[0]) ? SCHEDULES.doneWith : SCHEDULES.neverFailed;
+  return repairsSeen > 0 || adviceOnLeft(outcome.reasons[0]) ? SCHEDULES.doneWith : SCHEDULES.neverFailed;
 }
 
 /** The first read later than `after`, if there is one. A hold is read once more as it expires. */
@@ -58,7 +61,8 @@ export function nextSweepOf(record: RunRecord, outcome: Outcome, now: number): R
   const queue = queueOf(isHold ? 'held' : 'closed', workspace);
   if (announced === false) return { queue, dueAt: now };
   const awaitsInput = isHold && inputs?.awaited && inputs.failure === outcome.failure;
-  const lookAt = awaitsInput ? nextHeldLookAt(inputs, now - outcome.at, now) : Infinity;
+  const hold = { ageMs: now - outcome.at, isForInputAlone: awaitsOnlyInput(outcome.reasons) };
+  const lookAt = awaitsInput ? nextHeldLookAt(inputs, hold, now) : Infinity;
   const dueAt = Math.min(nextRecheckAt(record, outcome, now), lookAt);
   return dueAt === Infinity ? { queue: undefined, dueAt: undefined } : { queue, dueAt };
 }

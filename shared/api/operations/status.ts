@@ -110,6 +110,7 @@ export async function readStatus({ services }: OperationContext, workspace: stri
     return [{ shown, why }];
   });
   const holds = found.sort((a, b) => a.shown.at - b.shown.at).slice(0, MAX_HOLDS);
+  const sweptUntil = cursor && Math.max(cursor.seenUntil, cursor.endedUntil ?? 0);
   const stalled = [...following].filter(([, dueAt]) => dueAt < now);
   return {
     workspace,
@@ -127,8 +128,8 @@ export async function readStatus({ services }: OperationContext, workspace: stri
     outages: brakes
       .filter(({ brake }) => isEngaged(brake, now))
       .map(({ cause, brake }) => ({ cause, since: brake.engagedAt!, runs: brake.waiting })),
-    sweptUntil: cursor?.seenUntil,
-    sweepLate: sweepSeconds !== undefined && now - (cursor?.seenUntil ?? 0) > lateAfterMs(sweepSeconds),
+    sweptUntil,
+    sweepLate: sweepSeconds !== undefined && now - (sweptUntil ?? 0) > lateAfterMs(sweepSeconds),
   };
 }
 

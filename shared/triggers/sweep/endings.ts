@@ -8,12 +8,21 @@ import { triage, triggerOnce } from './triage.ts';
 
 // Databricks lists runs by start time only, so "what has ended since the last sweep?" takes two questions: what has
 // started since, and what has become of the runs that were active then. Every run that is found goes to triage.
+// Looking up a tracked run is what costs most, and most runs are short. So in a busy workspace, young runs are not
+// tracked: a third listing shows those that have ended, and is sure to be a few full pages.
 // The cursor is right to save at every moment, as the sweep's time may run out at any.
 
 /** A new run can take a moment to be listed, and our clock is not Databricks'. So the last moments are read twice. */
 const OVERLAP_MS = 2 * MINUTE;
 
 const WIDEST_SLICE_MS = HOUR;
+
+const YOUNG_MS = 25 * MINUTE;
+/** With fewer starts than this, the third listing costs more than it saves. */
+const BUSY_STARTS_A_MINUTE = 3;
+
+/** Runs that started after this are left to `listYoung`. */
+const horizonOf = ({ budget, isBusy }: SweepContext) => budget.startedAt - (isBusy ? YOUNG_MS : 0);
 
 /** A run that may not be read is asked for by every sweep, until it is this old. */
 const FORBIDDEN_MS = DAY;
@@ -29,12 +38,14 @@ export const firstCursor = (now: number): SweepCursor => ({
 export async function listStarted(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget } = context;
   const now = budget.startedAt;
-  for (let startedFrom = cursor.seenUntil; startedFrom < now && budget.hasTime();) {
+  const horizon = horizonOf(context);
+  for (let startedFrom = cursor.seenUntil; startedFrom < horizon && budget.hasTime();) {
     const sliceMs = cursor.sliceMs ?? WIDEST_SLICE_MS;
-    const startedTo = Math.min(now, startedFrom + sliceMs);
-    let pages = 0;
+    const startedTo = Math.min(horizon, startedFrom + sliceMs);
+    let [pages, runs] = [0, 0];
     for await (const page of jobs.listRuns({ startedFrom, startedTo, withAttempts: true })) {
       pages += 1;
+      runs += page.length;
       // If this sweep stops here, the next tries less.
       cursor.sliceMs = Math.ceil((startedTo - startedFrom) / 4);
       await take(context, page);
@@ -42,8 +53,23 @@ export async function listStarted(context: SweepContext): Promise<void> {
     }
     cursor.sliceMs = pages > 1 ? sliceMs : Math.min(2 * sliceMs, WIDEST_SLICE_MS);
     cursor.seenUntil = Math.max(cursor.seenUntil, Math.min(startedTo, now - OVERLAP_MS));
+    if (startedTo - startedFrom >= MINUTE)
+      cursor.isBusy = (runs * MINUTE) / (startedTo - startedFrom) >= BUSY_STARTS_A_MINUTE;
     startedFrom = startedTo;
   }
+}
+
+/** `listStarted` comes to each of these runs in time, so this only has to be prompt. */
+export async function listYoung(context: SweepContext): Promise<void> {
+  const { jobs, cursor, budget } = context;
+  const { endedUntil = 0 } = cursor;
+  const filter = { only: 'completed', startedFrom: horizonOf(context), withAttempts: true } as const;
+  for await (const page of jobs.listRuns(filter)) {
+    const unseen = page.filter(({ endedAt }) => endedAt >= endedUntil);
+    await take(context, unseen);
+    if (!budget.hasTime()) return;
+  }
+  cursor.endedUntil = budget.startedAt - OVERLAP_MS;
 }
 
 /**
@@ -52,7 +78,7 @@ export async function listStarted(context: SweepContext): Promise<void> {
  */
 export async function listActive(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget, seen } = context;
-  const isCaughtUp = budget.startedAt - cursor.seenUntil <= (cursor.sliceMs ?? WIDEST_SLICE_MS);
+  const isCaughtUp = horizonOf(context) - cursor.seenUntil <= (cursor.sliceMs ?? WIDEST_SLICE_MS);
   const startedTo = cursor.activeBefore ?? (isCaughtUp ? cursor.seenUntil : undefined);
   for await (const page of jobs.listRuns({ only: 'active', startedTo })) {
     for (const { startedAt } of page) cursor.activeBefore = Math.min(cursor.activeBefore ?? Infinity, startedAt);

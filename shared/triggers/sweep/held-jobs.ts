@@ -78,10 +78,10 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   await saveHeldJob(ledger.table, job, { ...stored, success: latest, dueAt, ...found });
 }
 
-/** A job that runs well again as it is will seldom get a fix, so the looks for one thin out fast. */
+/** A job that runs well again as it is will seldom get a fix, so one look a day will do. */
 function intervalOf({ onJobChange }: JobPolicy, ageMs: number, runsWell: boolean): number {
   if (onJobChange === 'repair') return 0;
-  return runsWell ? clamp(2 * ageMs, HOUR, DAY) : clamp(ageMs / 4, 15 * MINUTE, 2 * HOUR);
+  return runsWell ? DAY : clamp(ageMs / 4, 15 * MINUTE, 2 * HOUR);
 }
 
 const hasSucceeded = ({ status }: RunSummary) => endingOf(status) === 'succeeded';

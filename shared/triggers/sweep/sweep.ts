@@ -7,7 +7,7 @@ import type { Job, RunSummary } from '../../model/runs/run.ts';
 import { findWorkspace, type Services, type Workspace } from '../../services.ts';
 import { HOUR } from '../../util/clock.ts';
 import { handleDueRun } from './due.ts';
-import { findMissing, firstCursor, listActive, listStarted } from './endings.ts';
+import { findMissing, firstCursor, listActive, listStarted, listYoung } from './endings.ts';
 import { checkEditedJob } from './job-edits.ts';
 import { reviewHeldJob } from './held-jobs.ts';
 import { checkLongRun } from './long-runs.ts';
@@ -28,6 +28,8 @@ export interface SweepContext {
   /** When each run is due, by id. */
   queues: Record<'following' | 'held', ReadonlyMap<string, number>>;
   cursor: SweepCursor & Required<Pick<SweepCursor, 'long' | 'usualMinutes'>>;
+  /** As the last sweep found the workspace. */
+  isBusy: boolean;
   /** The runs that it has listed or read, has started an execution for, and is to check the length of. */
   seen: Set<string>;
   triggered: Map<string, Promise<void>>;
@@ -75,6 +77,7 @@ export async function sweep(services: Services, name: string, allowedMs: number)
     budget,
     queues: { following, held },
     cursor,
+    isBusy: cursor.isBusy ?? false,
     seen: new Set(),
     triggered,
     longRunsDue: new Map(),
@@ -84,7 +87,7 @@ export async function sweep(services: Services, name: string, allowedMs: number)
 
   let failing = false;
   const listings = Promise.all(
-    [listStarted, listActive].map(async (list) => {
+    [listStarted, listActive, ...(context.isBusy ? [listYoung] : [])].map(async (list) => {
       if (!(await budget.attempt(() => list(context)))) failing = true;
     }),
   );
