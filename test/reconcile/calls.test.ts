@@ -113,6 +113,35 @@ describe('an input that is known to be missing', () => {
   });
 });
 
+describe('a hold that nobody answers', () => {
+  it.each([
+    [true, 4],
+    [false, 12],
+  ])('is read again until it expires, less often with a webhook (%s: %i times)', async (webhooks, times) => {
+    const world = await startManagedWorld({ webhooks, sweepMinutes: 15, settings: { mode: 'ask' } });
+    const runId = world.start(FLAKY);
+    await world.outcome(runId);
+    const since = world.clock.now() + SECOND;
+    await world.advance(73 * HOUR);
+    expect((await world.outcome(runId)).kind).toBe('expired');
+    const reads = requests(world, 'jobs/runs/get', since).filter(({ at }) => at <= since + 72.25 * HOUR);
+    expect(reads).toHaveLength(times);
+  });
+
+  it('ends after a repair by hand that fired no webhook and that no listing showed', async () => {
+    const switches = { repairsFireWebhooks: false };
+    const world = await startManagedWorld({ switches, settings: { mode: 'ask' } });
+    const runId = world.start(failing(1));
+    await world.outcome(runId);
+    await world.advance(HOUR);
+    await world.sweep();
+    world.simulator.repair(runId);
+    await world.advance(3 * HOUR);
+    await world.sweep();
+    expect((await world.outcome(runId)).kind).toBe('succeeded');
+  });
+});
+
 describe('the sweep', () => {
   it('lists a new active run once, and still finds its failure', async () => {
     const world = await startManagedWorld({ webhooks: false });

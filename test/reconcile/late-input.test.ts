@@ -180,6 +180,13 @@ describe('a late table', () => {
     expect([run.inputs.reads, run.told()]).toEqual([[{ name: table, size: 12 }], []]);
   });
 
+  test('that is older than the attempt and was never written is read as it is', async () => {
+    const run = await lateRun([TABLE], { succeededBefore: true });
+    run.simulator.addTable(TABLE);
+    await run.succeeds(15 * MINUTE);
+    expect([run.inputs.reads, run.told()]).toEqual([[{ name: TABLE, size: 0 }], []]);
+  });
+
   test('that stays empty is not decided again at each look', async () => {
     const run = await lateRun([TABLE], { succeededBefore: true, sweepMinutes: 0, timing: { warehouseStartMs: 0 } });
     run.inputs.createTable(TABLE);

@@ -180,6 +180,53 @@ describe('the sweep', () => {
   });
 });
 
+describe('the sweep of a busy workspace', () => {
+  /** A run starts every 6 s for 90 minutes, and lasts from 1 to 46. Every seventh fails. */
+  async function busy(options) {
+    const world = await startManagedWorld({ webhooks: false, sweepMinutes: 5, timing: { setupMs: 0 }, ...options });
+    const jobId = world.addJob(chain(['load'], { max_concurrent_runs: 1000 }));
+    const failures = [];
+    for (let n = 0; n < 900; n += 1) {
+      const durationMs = (1 + (n % 11 === 0 ? n % 46 : n % 9)) * MINUTE;
+      world.simulator.after(n * 6 * SECOND, () => {
+        const load = { ...(n % 7 === 0 && FLAKY), durationMs };
+        const runId = world.simulator.start(jobId, { behaviours: { load } });
+        if (load.error) failures.push(runId);
+      });
+    }
+    return { world, failures };
+  }
+  const settings = { mode: 'observe', independentRuns: true };
+
+  it.each([false, true])('finds each failure at the next sweep (listsByEndTime: %s)', async (listsByEndTime) => {
+    const { world, failures } = await busy({ settings, switches: { listsByEndTime } });
+    const modes = [];
+    for (let minutes = 0; minutes < 150; minutes += 5) {
+      const before = world.clock.now();
+      await world.advance(5 * MINUTE + SECOND);
+      const due = failures.filter((id) => world.simulator.records.run(id).endedAt <= before);
+      expect([...new Set(due).difference(followed(world))]).toEqual([]);
+      expect((await world.operations.status('simulated')).sweepLate).toBe(false);
+      modes.push((await cursorOf(world)).isBusy);
+    }
+    expect(followed(world)).toEqual(new Set(failures));
+    expect([modes[10], modes.at(-1), (await cursorOf(world)).active.size]).toEqual([true, false, 0]);
+  });
+
+  it('tracks only its older runs, and loses none to an outage', async () => {
+    const { world, failures } = await busy({ settings });
+    await world.advance(41 * MINUTE);
+    const tracked = [...(await cursorOf(world)).active.values()];
+    expect(tracked).not.toEqual([]);
+    expect(Math.max(...tracked)).toBeLessThanOrEqual(world.clock.now() - 25 * MINUTE);
+    const heal = world.simulator.faults.add({ on: LIST, status: 503, times: Infinity });
+    await world.advance(40 * MINUTE);
+    heal();
+    await world.advance(HOUR);
+    expect(followed(world)).toEqual(new Set(failures));
+  });
+});
+
 describe('a hold', () => {
   async function held(load) {
     const world = await deployed({ settings: { mode: 'ask', holdHours: 2 } });

@@ -181,7 +181,7 @@ test('a job that runs well again is seldom looked at, and a fix to it is still n
   const looks = () => world.simulator.records.calls['jobs/get'];
   const before = looks();
   for (const day of [2, 3, 4, 5, 6, 7]) await world.run(dayOf(day));
-  expect(looks() - before).toBe(1);
+  expect(looks() - before).toBe(0);
   world.mend();
   await world.advance(24 * HOUR);
   expect(world.told('new-code')).toMatchObject([{ runIds: ids }]);

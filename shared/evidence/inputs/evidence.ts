@@ -110,8 +110,9 @@ class Watcher {
     if (!contents) return { state: 'missing', look, isExpected: await this.#isExpected(task.key) };
     if (wasThere(contents.createdAt ?? contents.modifiedAt)) return WAS_THERE;
     if (!isStill(look)) return { state: 'changing', look };
-    const { flaw, detail } = contents;
-    if (!flaw) return { state: 'arrived', look };
+    const { flaw, detail, unwrittenSince = Infinity } = contents;
+    // A table that was made before the attempt, and has only been given its name since, is not being filled.
+    if (!flaw || unwrittenSince < task.latest.startedAt) return { state: 'arrived', look };
     // A write that is under way is no sign of a wrong name, whatever the code's past.
     const isExpected = flaw === 'unfinished' ? now < graceEndOf(this.#facts) : await this.#isExpected(task.key);
     return { state: flaw, look, detail, isExpected };
