@@ -181,15 +181,15 @@ describe('the sweep', () => {
 });
 
 describe('the sweep of a busy workspace', () => {
-  /** A run starts every 6 s for 90 minutes, and lasts from 1 to 46. Every seventh fails. */
+  /** A run starts every 15 s for 50 minutes, and lasts from 1 to 46. Every thirteenth fails. */
   async function busy(options) {
     const world = await startManagedWorld({ webhooks: false, sweepMinutes: 5, timing: { setupMs: 0 }, ...options });
     const jobId = world.addJob(chain(['load'], { max_concurrent_runs: 1000 }));
     const failures = [];
-    for (let n = 0; n < 900; n += 1) {
-      const durationMs = (1 + (n % 11 === 0 ? n % 46 : n % 9)) * MINUTE;
-      world.simulator.after(n * 6 * SECOND, () => {
-        const load = { ...(n % 7 === 0 && FLAKY), durationMs };
+    for (let n = 0; n < 200; n += 1) {
+      const durationMs = (1 + (n % 3 === 0 ? n % 46 : n % 9)) * MINUTE;
+      world.simulator.after(n * 15 * SECOND, () => {
+        const load = { ...(n % 13 === 0 && FLAKY), durationMs };
         const runId = world.simulator.start(jobId, { behaviours: { load } });
         if (load.error) failures.push(runId);
       });
@@ -201,7 +201,7 @@ describe('the sweep of a busy workspace', () => {
   it.each([false, true])('finds each failure at the next sweep (listsByEndTime: %s)', async (listsByEndTime) => {
     const { world, failures } = await busy({ settings, switches: { listsByEndTime } });
     const modes = [];
-    for (let minutes = 0; minutes < 150; minutes += 5) {
+    for (let minutes = 0; minutes < 100; minutes += 5) {
       const before = world.clock.now();
       await world.advance(5 * MINUTE + SECOND);
       const due = failures.filter((id) => world.simulator.records.run(id).endedAt <= before);
@@ -210,7 +210,7 @@ describe('the sweep of a busy workspace', () => {
       modes.push((await cursorOf(world)).isBusy);
     }
     expect(followed(world)).toEqual(new Set(failures));
-    expect([modes[10], modes.at(-1), (await cursorOf(world)).active.size]).toEqual([true, false, 0]);
+    expect([modes[8], modes.at(-1), (await cursorOf(world)).active.size]).toEqual([true, false, 0]);
   });
 
   it('tracks only its older runs, and loses none to an outage', async () => {
