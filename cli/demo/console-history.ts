@@ -13,7 +13,8 @@ const REGIONS = ['emea', 'amer', 'apac', 'latam', 'nordics', 'dach'];
 const OUT_OF_MEMORY = 'java.lang.OutOfMemoryError: Java heap space';
 
 const POLICY: PolicyInput = {
-  defaults: { mode: 'auto' },
+  // The holds are hours old, so early in a UTC day they are from the day before.
+  defaults: { mode: 'auto', anyDay: true },
   jobs: [
     {
       match: { name: 'orders-load' },

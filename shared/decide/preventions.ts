@@ -186,6 +186,11 @@ function forCauses(facts: Facts, tasks: readonly TaskProgress[]): Prevention[] {
   const moreMemory = Math.min(2 * facts.policy.moreMemory, 16);
   const enlarged = planRemedies({ ...facts, policy: { ...facts.policy, moreMemory } }, tasks).answers;
   return lasting.map(({ key, cause }) => {
+    // One grant mends every job that is refused in the same words.
+    if (cause.rule === 'permission') {
+      const advice = `Grant the access that a rerun would be refused again: ${cause.summary}`;
+      return prevention(cause.fingerprint, advice, { removesCause: true, everyJob: true });
+    }
     const has = (some: typeof answers, kind: string) =>
       some.some((one) => one.kind === kind && one.need.failure.cause === cause);
     return has(answers, 'offered') && has(enlarged, 'applied')

@@ -18,6 +18,7 @@ export const preventionSchema = z.object({
   advice: z.string(),
   /** A line for the job's entry in the policy or, if `everyJob`, for the policy's top level. */
   policy: z.string().optional(),
+  /** One change serves all the jobs that need it. */
   everyJob: z.boolean().optional(),
   location: locationSchema.optional(),
   /** It removes the cause, whereas the others let a repair go ahead. */

@@ -59,3 +59,9 @@ test('a note can say that something else than a repair of this run is sent', () 
   const kindWith = (code) => rerunKindOf(heldFor({ code: 'mode-ask' }, { code, effect: 'note' }));
   expect(['child-only', 'single-task', 'new-cluster'].map(kindWith)).toEqual(['child', 'new-run', 'repair']);
 });
+
+test('what an earlier approval waived is still a risk, and what it would roll back is none', () => {
+  const wrote = { code: 'partial-write', effect: 'note', key: 'k' };
+  expect(risks(heldFor({ code: 'mode-ask' }, wrote), { covered: ['k'] })).toEqual(['writes those rows again']);
+  expect(risks(heldFor({ code: 'mode-ask' }, { ...wrote, rollback: {} }), { rollback: true })).toEqual([]);
+});

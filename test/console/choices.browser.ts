@@ -89,3 +89,24 @@ test("a rollback's dialog also lists the tasks that ran on the undone rows", asy
   await region(page, '2 tasks sent for repair').or(page.locator('h1').getByText('succeeded')).first().waitFor();
   expect(scene.simulator.records.repairs[0].body.rerun_tasks).toEqual(listed);
 });
+
+test.for([
+  [true, /The rollback that was approved earlier is made first[^]*A rollback undoes/, 0],
+  [false, /Nothing is rolled back, so the repair writes those rows again/, 1],
+])(
+  'held again after an approval with rollback %s, the dialog says what stands',
+  async ([rollback, says, warnings], { scene }) => {
+    const { simulator, operations, ref } = scene;
+    simulator.addTable(ORDERS);
+    const runId = await scene.heldJob(graph({ load: [], report: ['load'] }, { name: 'appends' }), APPENDS_THEN_FAILS);
+    simulator.editJob(
+      simulator.jobIds()[0],
+      ({ job_clusters: [cluster] }) => void (cluster.new_cluster.num_workers = 9),
+    );
+    await operations.approve(ref(runId), { rollback });
+    expect((await scene.settled(runId)).reasons[0].code).toBe('job-changed');
+    const { dialog } = await ask(await scene.open(), 'Repair anyway');
+    expect(await dialog.innerText()).toMatch(says);
+    expect(await dialog.locator('.notice.bad').count()).toBe(warnings);
+  },
+);

@@ -55,11 +55,16 @@ test("a child's finished work is never offered for a rerun, and the other tasks 
   for (const name of ['call', 'after']) expect(await dialog.getByRole('checkbox', { name }).isDisabled()).toBe(true);
   await confirm();
   await soon(() => records.repairs.map(({ body }) => body.rerun_tasks)).toEqual([['other']]);
+  expect(records.rows(ORDERS)).toHaveLength(APPEND.rows.length);
+  await page.getByText('approved a repair with {"tasks":["other"]}.').waitFor();
+});
 
-  await page.getByText('1 repair').first().waitFor();
+test('with no other task to repair, such a hold can only be rejected', async ({ scene }) => {
+  await withChild(scene, 'observe');
+  const page = await scene.open();
   await outcome(page, 'held');
   expect(await page.locator('.actions button').allInnerTexts()).toEqual(['Reject…']);
-  expect(records.rows(ORDERS)).toHaveLength(APPEND.rows.length);
+  expect(await page.locator('main').innerText()).not.toMatch(/to rerun|↻/);
 });
 
 test('an approval that repairs only the child run says so, and lists no task of this one', async ({ scene }) => {

@@ -125,3 +125,13 @@ test('an outside effect is quoted, and never vouched for', async () => {
   expect(steps).toMatchObject([{ advice: expect.stringContaining('a last task of its own'), location: { line: 2 } }]);
   expect(steps[0].policy).toBeUndefined();
 });
+
+test('jobs that are refused the same access share one change', async () => {
+  const { pages, steps } = await play((world, simulator) => {
+    for (const schema of ['crm', 'crm', 'crm', 'hr']) {
+      const error = `[INSUFFICIENT_PERMISSIONS] User does not have USE SCHEMA on Schema 'prod.${schema}'.`;
+      simulator.start(world.addJob(etl(DATED), { load: { error } }));
+    }
+  });
+  expect([pages, steps.map(({ advice }) => /^Grant.*'(.*)'/.exec(advice)[1])]).toEqual([4, ['prod.crm', 'prod.hr']]);
+});

@@ -9,7 +9,7 @@ import { postedHold } from './support.ts';
 const ONE_BY_ONE = 'Answer one by one';
 
 /** Holds that each have to be approved alone, and the message that stands for those which got none. */
-async function flood(more, before = () => {}) {
+async function flood(more, before = async () => {}) {
   const it = await postedHold();
   const { world, slack, deliver, notify } = it;
   await world.advance(10 * MINUTE);

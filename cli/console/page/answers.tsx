@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Outcome } from '../../../shared/model/outcome.ts';
 import { count } from '../../../shared/text/phrases.ts';
-import { barredIn, rerunKindOf, risksOf } from './approval.ts';
+import { answeredBy, awaitsRollback, barredIn, rerunKindOf, risksOf } from './approval.ts';
 import { Parameters, TaskChoice, Tick } from './choices.tsx';
 import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
@@ -70,10 +70,13 @@ export function Answers({ details, onClose }: { details: Details; onClose: () =>
 }
 
 function Confirmation({ action, details, hold, onClose }: Question & { onClose: () => void }) {
-  const { workspace, runId, jobName, overrides } = details;
+  const { workspace, runId, jobName, overrides, approval } = details;
+  const repairs = action !== 'reject';
+  const resumesRollback = repairs && hold.reasons.some(awaitsRollback);
+  const rollsBack = action === 'rollback' || resumesRollback;
   const view = viewOf(details, hold);
   // A rollback also has the tasks rerun whose work it undoes, and those that ran on the undone rows.
-  const offers = action === 'rollback' ? hold.reasons.flatMap(({ rollback }) => rollback ?? []) : [];
+  const offers = rollsBack ? hold.reasons.flatMap(({ rollback }) => rollback ?? []) : [];
   const undone = offers.flatMap(({ tasks = [], reruns = [] }) => [...tasks.map(({ key }) => key), ...reruns]);
   const planned = view ? [...new Set([...approvableIn(view, hold), ...undone])] : [];
   const [tasks, setTasks] = useState(planned);
@@ -81,29 +84,31 @@ function Confirmation({ action, details, hold, onClose }: Question & { onClose: 
   const [withRemedy, setWithRemedy] = useState(false);
   const [remember, setRemember] = useState(false);
 
-  const repairs = action !== 'reject';
   const kind = rerunKindOf(hold);
   const remedy = action === 'remedy' || withRemedy;
   const offersRemedy = hold.reasons.some(({ code }) => code === 'remedy-off');
   // These notes say what else the answer does.
-  const notes = [
-    repairs && 'child-only',
-    repairs && 'remedy',
-    remedy && 'remedy-off',
-    action === 'rollback' && 'readers',
-  ];
-  const reasons = hold.reasons.filter(({ effect, code }) => effect === 'hold' || notes.includes(code));
+  const notes = [repairs && 'child-only', repairs && 'remedy', remedy && 'remedy-off', rollsBack && 'readers'];
+  const answered = answeredBy(hold, approval?.covers);
+  const reasons = hold.reasons.filter((reason) => answered.includes(reason) || notes.includes(reason.code));
   const isChanged = new Set(tasks).symmetricDifference(new Set(planned)).size > 0;
   const chosen = isChanged || action === 'choose' ? tasks : undefined;
   const { toTables, others } = risksOf(repairs ? hold : { reasons: [] }, {
     tasks: chosen,
-    rollback: action === 'rollback',
+    rollback: rollsBack,
+    covered: approval?.covers,
   });
 
   async function send(note?: string): Promise<unknown> {
     const answer = { run: { workspace, runId }, hold: hold.id, note };
     if (!repairs) return call('reject', answer);
-    const choices = { tasks: chosen, ...parameters, remedy };
+    // The record quotes the choices, so those that were not made are left out.
+    const choices = {
+      tasks: chosen,
+      set: Object.keys(parameters.set).length > 0 ? parameters.set : undefined,
+      reset: parameters.reset.length > 0 ? parameters.reset : undefined,
+      remedy: remedy || undefined,
+    };
     return call('approve', { ...answer, rollback: action === 'rollback', remember, choices }).then(() =>
       noteApproved(answer.run),
     );
@@ -120,16 +125,16 @@ function Confirmation({ action, details, hold, onClose }: Question & { onClose: 
       onClose={onClose}
     >
       <p>{ACTIONS[action].effect}</p>
+      {resumesRollback && <p>The rollback that was approved earlier is made first.</p>}
       {repairs && INSTEAD[kind] && <p>{INSTEAD[kind]}</p>}
       {toTables.length > 0 && (
         <p class="notice bad">
-          {action === 'rollback' ? 'Even after the rollback,' : 'Nothing is rolled back, so'} the repair{' '}
-          {toTables.join('; it ')}.
+          {rollsBack ? 'Even after the rollback,' : 'Nothing is rolled back, so'} the repair {toTables.join('; it ')}.
         </p>
       )}
       {others.length > 0 && <p class="notice warn">The repair {others.join('; it ')}.</p>}
       <Findings reasons={hold.reasons} />
-      <Reasons reasons={reasons} withOffers={action === 'rollback'} />
+      <Reasons reasons={reasons} withOffers={rollsBack} />
       {repairs && view && kind !== 'child' && (
         <>
           <section aria-label="Tasks to rerun">
@@ -153,7 +158,7 @@ function Confirmation({ action, details, hold, onClose }: Question & { onClose: 
           Edit the job for this repair, and put it back afterwards
         </Tick>
       )}
-      {repairs && reasons.some(({ rememberable }) => rememberable) && (
+      {repairs && reasons.some(({ effect, rememberable }) => effect === 'hold' && rememberable) && (
         <Tick checked={remember} onChange={setRemember}>
           Remember that the lines quoted above are harmless to repeat. Later runs with these parameters are then not
           held for them, until the code changes.

@@ -24,14 +24,23 @@ export interface Approving {
   /** Those to rerun, if the person has chosen them. */
   tasks?: readonly string[];
   rollback?: boolean;
+  /** The keys of the reasons that an earlier approval waived. They are notes now, and stay waived. */
+  covered?: readonly string[];
 }
+
+/** The writes that an earlier approval asked to have rolled back, which the next one goes on with. */
+export const awaitsRollback = ({ effect, rollback }: Reason): boolean => effect === 'note' && rollback !== undefined;
+
+/** The reasons that are waived or rolled back once it is given. */
+export const answeredBy = ({ reasons }: Hold, covered: Approving['covered'] = []): Reason[] =>
+  reasons.filter((reason) => reason.effect === 'hold' || covered.includes(reason.key) || awaitsRollback(reason));
 
 const isUndone = ({ code, rollback }: Reason) => rollback !== undefined || code === 'rollback-incomplete';
 
 /** What it accepts: harm to a table, and the rest. A reason that is only about tasks which are left out has no risk. */
-export function risksOf({ reasons }: Hold, { tasks, rollback }: Approving) {
-  const waived = reasons
-    .filter((reason) => reason.effect === 'hold' && !(rollback && isUndone(reason)))
+export function risksOf(hold: Hold, { tasks, rollback, covered }: Approving) {
+  const waived = answeredBy(hold, covered)
+    .filter((reason) => !(rollback && isUndone(reason)))
     .filter((reason) => !tasks || !reason.tasks || reason.tasks.some((key) => tasks.includes(key)))
     .flatMap((reason) => (reason.shows ? [reason, reason.shows] : [reason]));
   const phrasesOf = (some: typeof waived) => [...new Set(some.flatMap((reason) => riskOfWaiving(reason) ?? []))];
