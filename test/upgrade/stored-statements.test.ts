@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { withoutStatements } from '../../shared/api/in-process.ts';
+import * as z from 'zod';
+import { targetOf } from '../../shared/api/operation.ts';
+import { OPERATIONS } from '../../shared/api/operations.ts';
+import { withoutStatements } from '../../shared/api/stored-statements.ts';
 import { followedRun } from '../support/followed-run.ts';
 
 test('the SQL in a hold that version 0.1.0 stored is handed to nobody', async () => {
@@ -21,4 +24,11 @@ test('the SQL in a hold that version 0.1.0 stored is handed to nobody', async ()
 test("a job's own parameters of the same names are left as they are", () => {
   const parameters = { undoes: 'yesterday', sql: 'daily.sql' };
   expect(withoutStatements({ parameters })).toEqual({ parameters });
+});
+
+test('only the operations on one run, whose responses are cleared of it, return events or rollback offers', () => {
+  const returningThem = Object.values(OPERATIONS).filter(({ response }) =>
+    /"(?:events|undoes)":/.test(JSON.stringify(z.toJSONSchema(response, { unrepresentable: 'any' }))),
+  );
+  expect(new Set(returningThem.map(targetOf))).toEqual(new Set(['run']));
 });
