@@ -35,6 +35,8 @@ function versionOf(resource: Resource, found: Answer, to: number): FileVersion |
   return { file, ...(isListed && { folder }), content: found.digest, from: found.modifiedAt, to };
 }
 
+const isFolder = ({ content }: FileVersion) => content === '';
+
 /** What is known of the past of files that a deploy may have saved again. */
 export class FileHistory {
   readonly #kept: readonly FileVersion[];
@@ -89,8 +91,8 @@ export class FileHistory {
     const seen = [...new Map([...this.exported, ...answers])]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .flatMap(([resource, answer]) => versionOf(resource, answer, to) ?? [])
-      // Files come before folders.
-      .sort((a, b) => Number(!a.content) - Number(!b.content))
+      // Where there is no room for all, the folders go.
+      .sort((a, b) => Number(isFolder(a)) - Number(isFolder(b)))
       .slice(0, MAX_FILE_VERSIONS);
     const fresh = new Set(this.#kept.filter((one) => one.to >= Math.max(endedAt, now - REFRESH_MS)).map(keyOfVersion));
     return seen.every((one) => fresh.has(keyOfVersion(one))) ? undefined : seen;

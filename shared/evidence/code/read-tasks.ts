@@ -10,13 +10,14 @@ import { editsEvidence } from '../edits.ts';
 import type { GatherContext } from '../kind.ts';
 import { readEach, type KeptReading } from '../reader.ts';
 import { hasChildRuns, readChildRuns } from './child-runs.ts';
+import type { CodeContext } from './context.ts';
 import type { CodeEvidence } from './evidence.ts';
 import { commonInput } from './inputs.ts';
 import { MAX_TASKS, maxExports } from './limits.ts';
 import { masked } from './masking.ts';
 import { Readings } from './readings.ts';
 import { FileHistory } from './file-versions.ts';
-import { readCodeOf, type CodeContext } from './task.ts';
+import { readCodeOf } from './task.ts';
 
 const CONCURRENCY = 8;
 

@@ -58,9 +58,13 @@ export function reachedIn(attemptId: string, today: Effect[], watch: CodeWatch |
   const news = today.filter(
     ({ kind, does, at }) => !kept.some((one) => one.kind === kind && one.does === does && one.at.line === at.line),
   );
-  if (news.every(({ kind }) => kind !== 'unknown')) return today;
-  if (kept.every(({ unopened }) => !unopened)) return kept;
-  return news.some(({ unopened }) => unopened) ? [...kept, ...news.filter(({ unopened }) => !unopened)] : today;
+  const hasNewUnknown = news.some(({ kind }) => kind === 'unknown');
+  if (!hasNewUnknown) return today;
+  const wasReadWhole = kept.every(({ unopened }) => !unopened);
+  if (wasReadWhole) return kept;
+  const opened = news.filter(({ unopened }) => !unopened);
+  const hasLostCode = opened.length < news.length;
+  return hasLostCode ? [...kept, ...opened] : today;
 }
 
 /** The commit that fixes what a resource from Git holds, whether or not it can be fetched. */
