@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { clamp } from '../util/clamp.ts';
-import { HOUR, MINUTE, SECOND } from '../util/clock.ts';
+import { MINUTE } from '../util/clock.ts';
 import { digest } from '../util/digest.ts';
 import { submittedSchema } from './delta/submitted.ts';
 
@@ -20,6 +19,9 @@ export interface ExternalVolume {
   path: string;
   location: string;
 }
+
+/** In a path, it makes a glob. */
+export const WILDCARD = /[*?[{]/;
 
 export const isTable = ({ store }: Pick<Input, 'store'>): boolean => store === 'catalog' || store === 'hive';
 
@@ -67,40 +69,3 @@ export const stillAt = ({ found }: Look): number => (found ? found.changedAt + S
 export const isStill = (look: Look): boolean => stillAt(look) <= look.at;
 
 export const isReady = (look: Look): boolean => isStill(look) && !look.found!.flaw;
-
-const FIRST_QUERY_GAP_MS = 5 * MINUTE;
-const MAX_GAP_MS = 4 * HOUR;
-const STATEMENT_POLL_MS = 30 * SECOND;
-
-/** When an input that is not ready is worth another look. */
-export function dueAt(look: Look): number {
-  const { at, found, queriedSince } = look;
-  const isChanging = found && !isStill(look);
-  // Looking this often loses no time, since an input that comes in between has to be still for as long.
-  if (queriedSince === undefined) return isChanging ? stillAt(look) : at + STILL_MS;
-  // Each look may wake the warehouse, so the gaps double.
-  const widened = at + Math.min(at - queriedSince, MAX_GAP_MS);
-  return Math.max(widened, isChanging ? stillAt(look) : at + FIRST_QUERY_GAP_MS);
-}
-
-export function nextLookAt({ looks, submitted }: InputWatch, now: number): number {
-  if (submitted) return now + STATEMENT_POLL_MS;
-  const times = looks.filter((look) => !isReady(look)).map(dueAt);
-  // One that is overdue could not be looked for.
-  return Math.min(...times.map((at) => (at > now ? at : now + STILL_MS)), now + MAX_GAP_MS);
-}
-
-/**
- * The longer an input has been missing, the less a few minutes matter, so a hold's looks thin out. They do so faster
- * where the input's arrival would not end the hold.
- */
-export function nextHeldLookAt(
-  { looks, submitted }: InputWatch,
-  { ageMs, isForInputAlone }: { ageMs: number; isForInputAlone: boolean },
-  now: number,
-): number {
-  const thinned = now + (isForInputAlone ? Math.min(ageMs / 4, MAX_GAP_MS) : clamp(ageMs, 15 * MINUTE, 12 * HOUR));
-  const isTimed = (look: Look) => look.queriedSince !== undefined || (look.found && !isStill(look));
-  const times = looks.filter((look) => !isReady(look)).map((look) => (isTimed(look) ? dueAt(look) : thinned));
-  return submitted ? now : times.length > 0 ? Math.min(...times) : thinned;
-}

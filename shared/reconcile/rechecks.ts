@@ -1,5 +1,5 @@
 import { adviceOnLeft, awaitsOnlyInput, awaitsPerson } from '../model/advice.ts';
-import { nextHeldLookAt } from '../model/input.ts';
+import { nextHeldLookAt } from '../model/look-times.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { hasWebhook, queueOf, type RecordChanges, type RunRecord } from '../model/run-record.ts';
 import { DAY, HOUR, MINUTE } from '../util/clock.ts';

@@ -1,6 +1,6 @@
 import type { Target } from '../../effects/targets.ts';
 import { formatTableName, unquote } from '../../model/delta/table-name.ts';
-import type { ExternalVolume, Input } from '../../model/input.ts';
+import { WILDCARD, type ExternalVolume, type Input } from '../../model/input.ts';
 import { MASK, maskSecrets } from '../../text/secrets.ts';
 
 /** What an error says is missing. `name` is for people. */
@@ -126,11 +126,13 @@ function sparkPath(text: string, form?: 'delta'): MissingInput {
 
 function withForm(input: Input, form?: 'delta'): MissingInput {
   const { name } = input;
-  if (!/[*?[{]/.test(name)) return { name, input: { ...input, form } };
+  if (!WILDCARD.test(name)) return { name, input: { ...input, form } };
   const isPlain = (part: string) =>
     (part.match(/[*{]/g)?.length ?? 0) <= MAX_WILDCARDS && !/\{[^}]*(?:$|\.\.)/.test(part);
   const parts = name.split('/');
-  return parts.every(isPlain) && !(input.store === 'volume' && /[*?[{]/.test(parts.slice(0, 5).join('')))
+  // A volume is named by `/Volumes/<catalog>/<schema>/<volume>`.
+  const spansVolumes = input.store === 'volume' && WILDCARD.test(parts.slice(0, 5).join(''));
+  return parts.every(isPlain) && !spansVolumes
     ? { name, input: { ...input, form: 'glob' } }
     : { name, unwatchable: 'its wildcards are too many, or reach across folders or volumes' };
 }

@@ -29,11 +29,13 @@ export const isWatched = (input: LateInput): boolean =>
 /** Until then nobody is told of an input that is expected. It counts from the run's end, as a back-off does. */
 export const graceEndOf = ({ run, policy }: LoadedRun): number => latestEndOf(run) + policy.lateInputMinutes * MINUTE;
 
+export const hasGrace = (input: Standing): boolean => 'isExpected' in input && input.isExpected;
+
 /** When a wait for input runs out, if nothing changes meanwhile. */
 export function inputWaitEnd(facts: Facts): number | undefined {
   const ends = facts.inputs.flatMap((input) => {
     if (input.state === 'changing') return stillAt(input.look);
-    return 'isExpected' in input && input.isExpected ? graceEndOf(facts) : [];
+    return hasGrace(input) ? graceEndOf(facts) : [];
   });
   return ends.length > 0 ? Math.min(...ends) : undefined;
 }

@@ -16,6 +16,7 @@ export interface Contents {
   detail?: string;
 }
 
+/** All that one look has read. The `Look` that is stored sums it up. */
 export interface Sight {
   /** Absent if the input is not there. */
   contents?: Contents;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import pMap from 'p-map';
 import type { Entry } from '../../databricks/storage.ts';
-import type { Input } from '../../model/input.ts';
+import { WILDCARD, type Input } from '../../model/input.ts';
 import { digest } from '../../util/digest.ts';
 import { ReadFailed } from '../../util/errors.ts';
 import type { Contents } from './contents.ts';
@@ -58,7 +58,7 @@ class Walker {
 
   matching(glob: string): Promise<File[]> {
     const parts = glob.split('/');
-    const first = parts.findIndex((part) => /[*?[{]/.test(part));
+    const first = parts.findIndex((part) => WILDCARD.test(part));
     return this.#match(parts.slice(0, first).join('/') || '/', parts.slice(first));
   }
 

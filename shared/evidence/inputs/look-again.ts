@@ -1,10 +1,11 @@
 import type { Databricks } from '../../databricks/api.ts';
 import { Warehouse } from '../../databricks/warehouse.ts';
-import { dueAt, isReady, isStill, type InputWatch, type Look } from '../../model/input.ts';
+import { isReady, isStill, type InputWatch, type Look } from '../../model/input.ts';
+import { lookDueAt } from '../../model/look-times.ts';
 import { SECOND, type Clock } from '../../util/clock.ts';
 import { ReadFailed, Unavailable } from '../../util/errors.ts';
 import { readEach } from '../reader.ts';
-import { lookOf, readContents } from './look.ts';
+import { lookOf, readSight } from './look.ts';
 
 const CONCURRENCY = 4;
 
@@ -21,11 +22,11 @@ export async function lookAgain({ storage, sql }: Databricks, clock: Clock, watc
   const now = clock.now();
   const warehouse = new Warehouse(sql, clock, watch.submitted, { submitUntil: now + SUBMIT_FOR_MS });
   // The decision looks once more at those that are ready.
-  const isDue = (look: Look) => !isReady(look) && (look.queriedSince === undefined || dueAt(look) <= now);
+  const isDue = (look: Look) => !isReady(look) && (look.queriedSince === undefined || lookDueAt(look) <= now);
   const due = watch.looks.flatMap((look, index) => (isDue(look) ? String(index) : []));
   const read = await readEach(due, CONCURRENCY, (index) => {
     const last = watch.looks[Number(index)]!;
-    return readContents({ storage, warehouse }, last.input, now, last);
+    return readSight({ storage, warehouse }, last.input, now, last);
   });
   const looks = watch.looks.map((last, index) => {
     const sight = read.get(String(index));

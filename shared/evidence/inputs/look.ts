@@ -4,12 +4,12 @@ import type { SqlReads } from '../reader.ts';
 import { readCloudFiles } from './cloud.ts';
 import type { Contents, Sight } from './contents.ts';
 import { readFiles } from './files.ts';
-import { entryOf, readCatalogTable, readHiveTable } from './table.ts';
+import { catalogEntryOf, readCatalogTable, readHiveTable } from './table.ts';
 
 const MAX_LISTINGS = 400;
 
 /** Looks for an input, with the warehouse only where nothing else can tell. */
-export async function readContents(
+export async function readSight(
   { storage, warehouse }: { storage: StorageApi; warehouse: SqlReads },
   { store, name, form }: Input,
   now: number,
@@ -17,7 +17,7 @@ export async function readContents(
 ): Promise<Sight> {
   switch (store) {
     case 'catalog': {
-      const entry = await entryOf(storage, name, last);
+      const entry = await catalogEntryOf(storage, name, last);
       return entry ? readCatalogTable(warehouse, name, entry, now) : {};
     }
     case 'hive':

@@ -13,7 +13,7 @@ import type { Contents, Sight } from './contents.ts';
 
 const NO_SUCH_TABLE = /\[(?:TABLE_OR_VIEW|SCHEMA|DELTA_TABLE)_NOT_FOUND\]/;
 
-export function entryOf(storage: StorageApi, name: string, last?: Look): Promise<CatalogEntry | undefined> {
+export function catalogEntryOf(storage: StorageApi, name: string, last?: Look): Promise<CatalogEntry | undefined> {
   const { catalog, schema, table = '' } = partsOf(name);
   return storage.table([catalog, schema, table], last && !last.found);
 }

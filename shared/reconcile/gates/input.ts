@@ -1,8 +1,9 @@
 import { earlierArrivals } from '../../decide/inputs/earlier-arrivals.ts';
-import { graceEndOf, isWatched } from '../../decide/inputs/late-input.ts';
+import { graceEndOf, hasGrace, isWatched } from '../../decide/inputs/late-input.ts';
 import { lookAgain } from '../../evidence/inputs/look-again.ts';
 import { awaitsOnlyInput, awaitsPerson } from '../../model/advice.ts';
-import { keyOfInput, nextLookAt, type InputWatch } from '../../model/input.ts';
+import { keyOfInput, type InputWatch } from '../../model/input.ts';
+import { nextLookAt } from '../../model/look-times.ts';
 import { roundIdOf } from '../../model/runs/progress.ts';
 import { secondsUntil } from '../../util/clock.ts';
 import type { DecidedContext, ReconcileContext } from '../context.ts';
@@ -21,8 +22,7 @@ export const watchInputs: Gate<DecidedContext> = async (context) => {
   if (!inputs.awaited) await announceArrival(context, inputs);
 
   if (decision.verdict !== 'wait' || !awaitsOnlyInput(decision.reasons)) return { patch: { inputs } };
-  const hasGrace = facts.inputs.some((input) => 'isExpected' in input && input.isExpected);
-  const until = Math.min(deadline, hasGrace ? graceEndOf(facts) : Infinity);
+  const until = Math.min(deadline, facts.inputs.some(hasGrace) ? graceEndOf(facts) : Infinity);
   const { seconds, reason } = untilNextLook(context, inputs);
   return {
     patch: { inputs, parked: { until, forInput: true } },
