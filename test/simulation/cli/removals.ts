@@ -50,7 +50,7 @@ export const REMOVALS = {
   },
   /** A reader that ignores how far an attempt got. */
   'cells-reached': {
-    file: 'shared/evidence/code/task.ts',
+    file: 'shared/evidence/code/attempt.ts',
     text: '!skipped?.has(reachedFrom)',
     without: 'true',
   },
