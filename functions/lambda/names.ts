@@ -7,7 +7,7 @@ export const FUNCTION_NAMES = ['webhook', 'api', 'sweep', 'workflow', 'notify', 
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
 
 /** Those that only a stack with a Slack app has. */
-export const SLACK_FUNCTION_NAMES = ['slack', 'answer'] as const;
+const SLACK_FUNCTION_NAMES = ['slack', 'answer'] as const;
 
 /** Each is built from `functions/lambda/<name>.ts` into `dist/lambda/<name>/<name>.mjs`. */
 export const BUNDLE_NAMES = [...FUNCTION_NAMES, ...SLACK_FUNCTION_NAMES] as const;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { wireBody } from '../model/runs/requests.ts';
 import type { RawSettings } from '../model/runs/run.ts';
 import { openHttp, type ConnectOptions } from './client.ts';
-import { bytesOf } from './code.ts';
+import { downloadBytes } from './code.ts';
 import type { Http } from './http.ts';
 import { exportedNotebook } from './notebook-export.ts';
 import { eachPage } from './paging.ts';
@@ -106,7 +106,7 @@ const adminApi = (http: Http) => ({
   deleteJob: (jobId: string) => http.write({ path: '/api/2.2/jobs/delete', body: wireBody({ job_id: jobId }) }, noId),
 
   /** Without the edit time, which a decision needs and which costs another call. */
-  bytesOf: (path: string, kind: 'file' | 'notebook') => bytesOf(http, path, kind),
+  downloadBytes: (path: string, kind: 'file' | 'notebook') => downloadBytes(http, path, kind),
 
   /** Never overwrites. */
   importNotebook(path: string, python: string) {

@@ -87,8 +87,12 @@ export const isInVolume = (path: string): boolean => path.startsWith('/Volumes/'
 export const filesPath = (api: 'files' | 'directories', path: string) =>
   `/api/2.0/fs/${api}${path.split('/').map(encodeURIComponent).join('/')}`;
 
-/** It does not say when they were saved, nor whether the object is of that kind. */
-export async function bytesOf(http: Http, path: string, kind: 'file' | 'notebook'): Promise<Uint8Array | undefined> {
+/** The content alone: not when it was saved, nor whether the object is of that kind. */
+export async function downloadBytes(
+  http: Http,
+  path: string,
+  kind: 'file' | 'notebook',
+): Promise<Uint8Array | undefined> {
   if (isInVolume(path))
     return http.download(quoted(path), { path: filesPath('files', path) }).catch(ignoring(NotFound));
   const call = { path: '/api/2.0/workspace/export', query: { path, format: kind === 'file' ? 'AUTO' : 'SOURCE' } };
@@ -163,7 +167,7 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
     async download(path: string, kind: 'file' | 'notebook', listed?: CodeObject): Promise<Downloaded | undefined> {
       const kept = downloads.get(path);
       if (kept?.kind === kind && kept.modifiedAt === (listed ?? (await status(path)))?.modifiedAt) return kept;
-      const bytes = await bytesOf(http, path, kind);
+      const bytes = await downloadBytes(http, path, kind);
       // The time is read afterwards, so that an edit in between cannot pass for the older file.
       const object = bytes && (await status(path));
       if (object?.kind !== kind) return undefined;

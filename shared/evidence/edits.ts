@@ -14,7 +14,7 @@ export const editsEvidence: EvidenceKind<{ edits: Edits }> = {
   read: async ({ reader, tasks }) => ({ edits: await readEdits(reader, tasks) }),
 };
 
-export function readEdits(reader: RestReads, tasks: readonly TaskProgress[]): Promise<Edits> {
+function readEdits(reader: RestReads, tasks: readonly TaskProgress[]): Promise<Edits> {
   const paths = tasks.flatMap(({ definition }) => sourcePathOf(definition) ?? []);
   return readEach(paths, CONCURRENCY, (path) => reader.editedAt(path));
 }

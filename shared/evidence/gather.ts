@@ -39,7 +39,7 @@ export type Evidence = AllOf<(typeof KINDS)[number]['empty']>;
 
 const merge = (parts: readonly object[]): Evidence => Object.assign({}, ...parts);
 
-export const NO_EVIDENCE = merge(KINDS.map(({ empty }) => empty));
+const NO_EVIDENCE = merge(KINDS.map(({ empty }) => empty));
 
 /** Reads what the decision needs and no more. */
 export async function gather(reader: EvidenceReader, loaded: LoadedRun): Promise<Facts> {

@@ -11,7 +11,7 @@ export const REPAIRERS = ['tuckpoint', 'approval', 'someone-else', 'later-run'] 
 export type Repairer = (typeof REPAIRERS)[number];
 
 /** A change to a job, its code or its policy that would have lifted a reason to call a person. */
-export const preventionSchema = z.object({
+const preventionSchema = z.object({
   /** The same for the same change in each run of the job. */
   key: z.string(),
   /** Full sentences, with secrets masked. */

@@ -25,7 +25,7 @@ export const reasonsToApprove = (hold: Pick<Outcome, 'reasons'>): Reason[] =>
 
 const ERRORS = new Set<ReasonCode>(['permanent-failure', 'repeated-failure', 'input-missing']);
 
-export const holdCauseSchema = z.object({
+const holdCauseSchema = z.object({
   cause: z.string(),
   /** The first line of the reason that it is named for. */
   error: z.string(),

@@ -5,7 +5,7 @@ import { submittedSchema } from './delta/submitted.ts';
 
 // A path or table that a task failed to find, and what was seen on looking for it.
 
-export const inputSchema = z.object({
+const inputSchema = z.object({
   store: z.enum(['volume', 'dbfs', 'workspace', 'cloud', 'catalog', 'hive']),
   /** An absolute path, a cloud URI, or the full name of a table. */
   name: z.string(),
@@ -27,7 +27,7 @@ export const isTable = ({ store }: Pick<Input, 'store'>): boolean => store === '
 
 export const keyOfInput = ({ store, name }: Input): string => digest(store, name);
 
-export const lookSchema = z.object({
+const lookSchema = z.object({
   input: inputSchema,
   at: z.number(),
   /** Absent while the input is missing. */

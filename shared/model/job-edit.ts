@@ -2,7 +2,7 @@ import * as z from 'zod';
 
 // A remedy borrows a job's settings for one repair. These record what was changed, so that it can be put back.
 
-export const remedySchema = z.enum(['moreMemory', 'onDemand']);
+const remedySchema = z.enum(['moreMemory', 'onDemand']);
 export type Remedy = z.infer<typeof remedySchema>;
 
 /** An entry of `job_clusters`, or of `tasks` for a task with a `new_cluster` of its own. */

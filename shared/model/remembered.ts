@@ -29,7 +29,7 @@ export const rememberedSchema = aboutTask.extend({
 export type Remembered = z.infer<typeof rememberedSchema>;
 
 /** What a task did to a table in a run that succeeded, and that neither its code nor its owner had shown. */
-export const missedWriteSchema = z.object({
+const missedWriteSchema = z.object({
   table: z.string(),
   /** Absent if only lineage shows the write. */
   operation: z.enum([...REPEATABLE_OPERATIONS, 'other']).optional(),

@@ -28,7 +28,7 @@ const MAX_GROUPS = 5;
 const MAX_LINE = 700;
 
 /** The last whole week, from Monday to Sunday in UTC. */
-export function weekBefore(at: number): Period {
+function weekBefore(at: number): Period {
   const to = A_MONDAY + Math.floor((at - A_MONDAY) / WEEK) * WEEK;
   return { from: to - WEEK, to };
 }
@@ -56,7 +56,7 @@ function describeGroups(noun: string, all: readonly Group[]): string {
   ]);
 }
 
-export function weeklyMessage(sender: Sender, report: Report): Message {
+function weeklyMessage(sender: Sender, report: Report): Message {
   const figures = comparisonOf(report).map(
     (one) => `${one.label}: ${withDetail(one)}${one.before ? `; the week before, ${withDetail(one.before)}` : ''}`,
   );

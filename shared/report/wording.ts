@@ -13,12 +13,12 @@ export const numeral = (number: number): string => number.toLocaleString('en-US'
 export const describePeriod = ({ from, to }: Period): string =>
   [...new Set([utcDateOf(from), utcDateOf(to - 1)])].join(' to ');
 
-export function describeRecovery({ recovery }: Figures, which: 'medianMs' | 'p90Ms'): string {
+function describeRecovery({ recovery }: Figures, which: 'medianMs' | 'p90Ms'): string {
   const ms = recovery[which];
   return ms !== null ? span(ms) : recovery.unknown > 0 ? UNKNOWN : 'none';
 }
 
-export function describePrevented({ duplicatesPrevented: { failures, unknown } }: Figures): string {
+function describePrevented({ duplicatesPrevented: { failures, unknown } }: Figures): string {
   return failures === null ? UNKNOWN : `${numeral(failures)}${unknown > 0 ? ' or more' : ''}`;
 }
 

@@ -2,9 +2,15 @@
 export const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
+const WHOLE_COMMANDS = [
+  /[a-z]+ (?:\d+|RUN)/,
+  /[a-z-]+ --job (?:\d+|JOB)/,
+  /revoke [\da-f]+/,
+  /status|export|remembered/,
+].map(({ source }) => source);
+
 /** In backticks, and whole: one that only names a command, such as `tuckpoint check`, is left alone. */
-const QUOTED_COMMAND =
-  /(?<=`)tuckpoint (?:[a-z]+ (?:\d+|RUN)|[a-z-]+ --job (?:\d+|JOB)|revoke [\da-f]+|status|export|remembered)(?: --[a-z]+)*(?=`)/g;
+const QUOTED_COMMAND = new RegExp(`(?<=\`)tuckpoint (?:${WHOLE_COMMANDS.join('|')})(?: --[a-z]+)*(?=\`)`, 'g');
 
 /** Advice is written where `--stack` and `-p` are not known. Without them its command would go to another ledger. */
 export function withFlags(advice: string, flags: readonly string[] = []): string {

@@ -44,7 +44,7 @@ export function parse<T extends z.ZodType>(schema: T, value: unknown): z.output<
 /** The API leaves empty arrays out. */
 export const unlessEmpty = <T>(items: T[] | undefined): T[] | undefined => (items?.length ? items : undefined);
 
-export const PAGE_SIZE = 100;
+const PAGE_SIZE = 100;
 
 export const pageToken = (...position: number[]): string => Buffer.from(`p${position.join(':')}`).toString('base64url');
 

@@ -13,7 +13,7 @@ export const APPENDS = appendsTo(ORDERS);
 export const REPLACES = `df.write.mode("overwrite").saveAsTable("${ORDERS}")`;
 export const REPLACES_DAY = `df.write.mode("overwrite").option("replaceWhere", f"day = '{day}'").saveAsTable("${ORDERS}")`;
 export const POSTS = 'import requests\nrequests.post("https://partner.example.com/invoices", json={})';
-export const PRINTS = notebook('print("done")');
+const PRINTS = notebook('print("done")');
 export const OVERWRITE = { ...APPEND, mode: 'overwrite' };
 export const WINDOW = { ...APPEND, mode: 'replaceWhere', where: { day: DAY_ONE } };
 export const NOTHING = { tasks: {} };

@@ -5,7 +5,7 @@ import type { Job, RawSettings, Run, TaskDefinition } from '../../model/runs/run
 import { moment } from '../../text/phrases.ts';
 import { oneLine } from '../../text/plain.ts';
 import { ReadFailed } from '../../util/errors.ts';
-import { readingOf, type CodeFacts } from '../code/task.ts';
+import { allEffectsOf, readingOf, type CodeFacts } from '../code/task.ts';
 import type { Facts } from '../facts.ts';
 import type { JobChange } from './job-changes.ts';
 import { settingsDifferences } from './settings.ts';
@@ -86,5 +86,5 @@ export const isBareRedeploy = ({ subject }: JobChange, facts: CodeFacts, tasks: 
     const reading = readingOf(task, facts);
     if (reading?.digest === undefined || reading.changed.length > 0) return false;
     // What an attempt may have run in between is for the check of its effects to weigh.
-    return [...reading.reached, ...reading.rerun.effects].every(({ kind, resaved }) => kind !== 'unknown' || resaved);
+    return allEffectsOf(reading).every(({ kind, resaved }) => kind !== 'unknown' || resaved);
   });

@@ -74,7 +74,7 @@ function holdForCode(code: ReasonCode, heading: string, explained: readonly Expl
   return isWhole && explained.some(({ rememberable }) => rememberable) ? { ...reason, rememberable: true } : reason;
 }
 
-const isPlain = ({ kind, operation }: Effect) => kind === 'outside' || (kind === 'unknown' && operation !== undefined);
+const isUncheckedWrite = ({ kind, operation }: Effect) => kind === 'unknown' && operation !== undefined;
 
 /**
  * Whoever approves answers for whatever is unknown in every undeclared task, so other unknown lines change no key. An
@@ -82,7 +82,7 @@ const isPlain = ({ kind, operation }: Effect) => kind === 'outside' || (kind ===
  */
 function evidenceOf(undeclared: string[], tasks: readonly Judged[]): string[] {
   const plain = effectsOf(tasks)
-    .filter(({ effect }) => isPlain(effect))
+    .filter(({ effect }) => effect.kind === 'outside' || isUncheckedWrite(effect))
     .map(({ key, effect: { does, table, at } }) => digest(key, does, table, at.file.split('/').at(-1)));
   return [...undeclared, ...new Set(plain.sort())];
 }
@@ -118,7 +118,7 @@ function holdUndeclared(facts: Facts, tasks: readonly TaskProgress[], undeclared
 /** Whoever accepts unknown code for many runs has not accepted a POST or an append that one of them plainly makes. */
 function withShown(reason: Reason, tasks: readonly Judged[]): Reason {
   const effects = effectsOf(tasks);
-  const write = effects.find(({ effect }) => effect.kind === 'unknown' && effect.operation);
+  const write = effects.find(({ effect }) => isUncheckedWrite(effect));
   const worst = write ?? effects.find(({ effect }) => effect.kind === 'outside');
   const code = write ? 'possible-write' : 'outside-effect';
   if (!worst || code === reason.code) return reason;

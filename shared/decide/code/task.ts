@@ -55,10 +55,13 @@ export function rememberableOf(task: Keyed, facts: CodeFacts, effects: readonly 
   return effects.filter((effect) => canBeRemembered(effect) && today.has(keyOfEffect(effect)));
 }
 
+/** Of its attempts and of its rerun. */
+export const allEffectsOf = ({ reached, rerun }: TaskReading): Effect[] => [...reached, ...rerun.effects];
+
 /** Only if every line of it could be followed, so that what the reading lacks, the code lacks. */
 export function wholeReadingOf(task: Pick<TaskProgress, 'key'>, facts: CodeFacts): TaskReading | undefined {
   const reading = readingOf(task, facts);
-  const effects = reading && [...reading.reached, ...reading.rerun.effects];
+  const effects = reading && allEffectsOf(reading);
   return effects?.every(({ kind, resaved }) => kind !== 'unknown' && !resaved) ? reading : undefined;
 }
 

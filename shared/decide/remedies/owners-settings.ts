@@ -91,7 +91,7 @@ export function ownersRun(run: Run, edits: readonly JobEdit[]): Run {
   };
 }
 
-export function clusterOfRef(job: Job, { list, key }: ClusterRef): RawSettings | undefined {
+function clusterOfRef(job: Job, { list, key }: ClusterRef): RawSettings | undefined {
   if (list === 'job_clusters') return job.clusters[key];
   const task = job.tasks.find((one) => one.key === key);
   return task && clusterOfTask(task, job)?.settings;

@@ -31,10 +31,8 @@ function place({ own, possible }: Audit, writer: DeclaredWriter): Map<Commit, Pl
   const placed = new Map<Commit, Placed>();
   for (const { commit } of possible.filter((finding) => finding.writer === writer)) {
     const at = commit.statementStartedAt ?? commit.at;
-    const index = Math.max(
-      0,
-      ran.findLastIndex(({ startedAt }) => startedAt <= at),
-    );
+    const lastBegun = ran.findLastIndex(({ startedAt }) => startedAt <= at);
+    const index = Math.max(0, lastBegun);
     const couldBeIts = at <= lastEnd + CLOCK_SLACK_MS || index < ran.length - 1;
     if (couldBeIts || ran.some((one) => inFlightRiskOf(one)))
       placed.set(commit, { commit, attempt: index + 1, own: false });

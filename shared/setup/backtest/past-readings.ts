@@ -1,3 +1,4 @@
+import { allEffectsOf } from '../../decide/code/task.ts';
 import type { TaskReading } from '../../effects/effect.ts';
 import type { HarmlessModules } from '../../effects/task-code.ts';
 import type { SourceReads, KeptReading } from '../../evidence/reader.ts';
@@ -49,7 +50,7 @@ export const pastReadings =
     const { reading, editedSince: edited } = await under(harmlessModules);
     for (const name of edited) editedSince.add(name);
     // The next policy is likely to call these harmless, and by then the code would have to be fetched again.
-    const unknown = new Set([...reading.reached, ...reading.rerun.effects].flatMap(({ module }) => module ?? []));
+    const unknown = new Set(allEffectsOf(reading).flatMap(({ module }) => module ?? []));
     if (wasFetched && unknown.size > 0)
       await orFailure(under({ includes: (module) => unknown.has(module) || harmlessModules.includes(module) }));
     return reading;

@@ -39,7 +39,7 @@ function undatedCode(context: SetupContext): CodeApi {
       const object = listed ?? (await find(path));
       // A notebook can be shared without its folder.
       if (object?.kind !== kind) return code.download(path, kind);
-      const bytes = await contents(`${kind} ${path}`, () => context.admin.bytesOf(path, kind));
+      const bytes = await contents(`${kind} ${path}`, () => context.admin.downloadBytes(path, kind));
       return bytes && { ...object, modifiedAt: undefined, bytes };
     },
   };

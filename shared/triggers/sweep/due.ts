@@ -47,6 +47,7 @@ async function restartExecution(services: Services, record: RunRecord): Promise<
 async function review(services: Services, workspace: Workspace, record: RunRecord): Promise<void> {
   const { ledger, clock } = services;
   const outcome = record.outcome!;
+  // No read of the run has come due since this review did, so it is only for a look at the input.
   const isDueForInputAlone = record.inputs?.awaited && nextRecheckAt(record, outcome, record.dueAt! - 1) > clock.now();
   // A hold expires on time whatever keeps the run from being read, refused credentials included.
   const run = isDueForInputAlone

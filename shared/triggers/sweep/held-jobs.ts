@@ -26,7 +26,7 @@ import type { SweepContext } from './sweep.ts';
 // each job, however many of its runs are held.
 
 /** A deploy writes its files one by one. */
-const STILL_MS = MINUTE;
+const DEPLOY_MS = MINUTE;
 
 /** The due index may not show a hold this young. */
 const INDEX_LAG_MS = 10 * MINUTE;
@@ -130,7 +130,7 @@ async function noticeFix(context: SweepContext, backlog: Backlog, stored: HeldJo
     services.log.warn('New code cannot be looked for', { jobId, error: all.message });
     return {};
   }
-  if (all.some(({ news }) => news.savedAt > services.clock.now() - STILL_MS)) return { contents, ...again };
+  if (all.some(({ news }) => news.savedAt > services.clock.now() - DEPLOY_MS)) return { contents, ...again };
 
   if (resumes) {
     await resume(

@@ -64,13 +64,12 @@ export async function checkLongRun(context: SweepContext, summary: RunSummary): 
   const read = hasJob(summary) ? await orFailure(readRecentDurations(databricks.jobs, jobId!)) : [];
   if (read instanceof Unavailable) return;
   const durations = read instanceof ReadFailed ? [] : read;
-  const isEarly = (from: number) => {
-    const lookAt = from + allowedMs(durations);
-    if (clock.now() < lookAt) long.set(runId, { lookAt });
-    return clock.now() < lookAt;
-  };
+  const allowed = allowedMs(durations);
   // Most runs are within bounds even counting from their first start, and need no other call.
-  if (isEarly(summary.startedAt)) return;
+  if (clock.now() < summary.startedAt + allowed) {
+    long.set(runId, { lookAt: summary.startedAt + allowed });
+    return;
+  }
 
   const managed = await readManagedJob(context, summary);
   if (managed instanceof ReadFailed) return;
@@ -84,7 +83,10 @@ export async function checkLongRun(context: SweepContext, summary: RunSummary): 
   const since = latestStartOf(run);
   // With no usual length to go by, a run that is still moving from task to task is not stuck.
   const from = durations.length > 0 ? since : Math.max(since, ...run.attempts.map(({ startedAt }) => startedAt));
-  if (isEarly(from)) return;
+  if (clock.now() < from + allowed) {
+    long.set(runId, { lookAt: from + allowed });
+    return;
+  }
   const usualMs = medianOf(durations) || undefined;
   const id = `${workspace}-${runId}-${roundIdOf(run)}-long`;
   const heading = { id, at: clock.now(), workspace, runId, runUrl: run.url, job };

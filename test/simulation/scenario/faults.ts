@@ -3,7 +3,7 @@ import type { Dice } from '../layers/dice.ts';
 import type { Call, CallFault } from '../layers/faults.ts';
 import type { Simulation } from '../simulation.ts';
 
-export const MAX_STALE_MS = 60 * SECOND;
+const MAX_STALE_MS = 60 * SECOND;
 
 const PLAIN_FAULTS = [
   'dies-before',
