@@ -22,8 +22,8 @@ const SCHEDULES = {
   heldWithWebhook: { ages: [30 * MINUTE, 4 * HOUR, DAY], thenEvery: 2 * DAY },
   unsuccessful: { ages: [...doubling(30 * MINUTE, 8), 3 * DAY] },
   unsuccessfulWithWebhook: { ages: [HOUR, 3 * DAY] },
-  /** Nobody has wanted it for days, or it has one task, which Databricks does not offer to repair. */
-  unwantedWithWebhook: { ages: [3 * DAY] },
+  /** Nobody wanted it repaired while it was held. */
+  expiredWithWebhook: { ages: [3 * DAY] },
   /** Whoever heard of this run's own failure may repair it after it has healed or was left. */
   doneWith: { ages: [HOUR] },
   neverFailed: { ages: [] },
@@ -38,7 +38,7 @@ function scheduleOf(record: RunRecord, outcome: Outcome): Schedule {
   // A request of ours that may yet arrive is likelier than a person's, and is not left to a webhook.
   const trustsWebhook = hasWebhook(record) && !unanswered;
   if (awaitsPerson(outcome.kind)) return trustsWebhook ? SCHEDULES.heldWithWebhook : SCHEDULES.held;
-  if (trustsWebhook && ['expired', 'restarted'].includes(outcome.kind)) return SCHEDULES.unwantedWithWebhook;
+  if (trustsWebhook && outcome.kind === 'expired') return SCHEDULES.expiredWithWebhook;
   if (!isDoneWith(outcome) || unanswered || leftWatched)
     return trustsWebhook ? SCHEDULES.unsuccessfulWithWebhook : SCHEDULES.unsuccessful;
   return repairsSeen > 0 || adviceOnLeft(outcome.reasons[0]) ? SCHEDULES.doneWith : SCHEDULES.neverFailed;

@@ -14,6 +14,21 @@ test('a new run that fails is not replaced when a person has meanwhile repaired 
   });
 });
 
+test('stale reads of the run that was replaced do not hold the new one', () => {
+  const attempts = [{ ...FAILURES.transient, durationMs: 20 * MINUTE }, FAILURES.transient];
+  return scripted(oneTaskJob(attempts), async (simulation, runId) => {
+    const { time, simulator } = simulation.system;
+    while (!simulator.records.runs()[1]?.result) await time.advance(SECOND / 2);
+    const catchUp = simulator.faults.add(({ query }) =>
+      query.run_id === runId ? { staleMs: 15 * MINUTE } : undefined,
+    );
+    await time.advance(4 * MINUTE);
+    catchUp();
+    expect(await checkInvariants(simulation)).toEqual([]);
+    expect(simulator.records.runs().map(({ result }) => result)).toEqual(['FAILED', 'FAILED', 'SUCCESS']);
+  });
+});
+
 test('a failure whose webhook is followed by one stale read of a closed run is reported', () =>
   scripted({ behaviours: { load: [{}, { ...FAILURES.permanent, durationMs: SECOND }] } }, async (simulation, runId) => {
     const { time, simulator } = simulation.system;

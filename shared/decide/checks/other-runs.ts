@@ -104,9 +104,12 @@ export function checkReplaced(facts: Facts): Reason[] {
     const subject = `Run ${runId}, which this run replaces,`;
     if (!earlier || earlier instanceof ReadFailed)
       return [unreadable('other-runs-unknown', `${subject} cannot be read`, earlier)];
-    if (roundIdOf(earlier) === failure && earlier.status.phase === 'ended') return [];
+    const round = roundIdOf(earlier);
+    if (round === failure && earlier.status.phase === 'ended') return [];
+    // Either a repair is not in its history yet, or the read is from before it ended. The next one tells which.
+    if (round === failure) return [wait('replaced-run-repaired', `${subject} shows as running.`, [runId, round])];
     const message = `${subject} has been repaired since. Another run would do its work again.`;
-    return [hold('replaced-run-repaired', message, [runId, roundIdOf(earlier)])];
+    return [hold('replaced-run-repaired', message, [runId, round])];
   });
 }
 

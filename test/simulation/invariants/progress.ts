@@ -136,13 +136,24 @@ function isHarmless(simulation: Simulation, work: Work, run: RunRecord): boolean
   // the cluster was up, and a duration of 0 alone is no evidence that nothing ran.
   const mayHaveRun = ({ ranCode, result }: (typeof latest)[number]) =>
     ranCode || result === 'CANCELED' || (result === 'FAILED' && system.simulator.switches.omitsStatus);
+  // Nothing tells a run that a task's code started through the API from one that a person started meanwhile.
+  const mayHaveStarted = (key: string, other: RunRecord) =>
+    other.jobId !== run.jobId &&
+    runs
+      .flatMap(({ attempts }) => attempts)
+      .some(
+        ({ taskKey, ranCode, startedAt, endedAt }) =>
+          taskKey === key && ranCode && other.startedAt >= startedAt! && other.startedAt <= endedAt!,
+      );
   const cannotHarm = ({ tables, repeatable }: TaskPlan, key: string) =>
     tables
       .flatMap((table) => system.simulator.records.commits(table))
       .filter(({ at }) => at >= runs[0]!.startedAt)
       // A commit that names no job may be anyone's.
       .every(({ job, origin }) =>
-        runs.some(({ id }) => id === origin?.runId) ? repeatable && !isRemote(plan, key) : job,
+        runs.some(({ id }) => id === origin?.runId)
+          ? repeatable && !isRemote(plan, key)
+          : job && !mayHaveStarted(key, system.simulator.records.run(origin!.runId)),
       );
   return unfinished.every((attempt) => {
     const task = plan.tasks[attempt.taskKey]!;
