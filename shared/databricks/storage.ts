@@ -26,6 +26,7 @@ export interface Entry {
 export interface CatalogEntry {
   /** When it was created, or its definition last changed. */
   modifiedAt: number;
+  createdAt?: number;
   hasHistory: boolean;
   /** As its statistics last counted them. Only ANALYZE and predictive optimization collect any. */
   rows?: number;
@@ -63,6 +64,7 @@ const table = z
   })
   .transform((found): CatalogEntry => ({
     modifiedAt: Math.max(found.created_at ?? 0, found.updated_at ?? 0),
+    createdAt: found.created_at,
     hasHistory: !found.table_type?.endsWith('VIEW') && (found.data_source_format ?? 'DELTA') === 'DELTA',
     rows: Number(found.properties?.['spark.sql.statistics.numRows']) || undefined,
   }));

@@ -17,11 +17,15 @@ const HIVE = 'hive_metastore.raw.orders';
 const ROWS = [{ id: 1 }, { id: 2 }];
 
 /** A run whose `load` has just failed for want of `names`. */
-async function lateRun(names, { succeededBefore = false, job = etl(), volumes = {}, locations = [], ...options } = {}) {
+async function lateRun(
+  names,
+  { succeededBefore = false, job = etl(), volumes = {}, locations = [], before, ...options } = {},
+) {
   const world = await startManagedWorld({ sweepMinutes: 5, ...options });
   const { simulator } = world;
   for (const [name, location] of Object.entries(volumes)) simulator.inputs.addExternalVolume(name, location);
   for (const url of locations) simulator.inputs.addExternalLocation(url);
+  before?.(simulator);
   const jobId = world.addJob(job);
   if (succeededBefore) await world.ended(simulator.start(jobId));
   simulator.behave({ load: simulator.inputs.reader(names) }, jobId);
@@ -180,11 +184,13 @@ describe('a late table', () => {
     expect([run.inputs.reads, run.told()]).toEqual([[{ name: table, size: 12 }], []]);
   });
 
-  test('that is older than the attempt and was never written is read as it is', async () => {
+  test('that is older than the attempt, and gets its name before its rows, is not read until it is filled', async () => {
     const run = await lateRun([TABLE], { succeededBefore: true });
     run.simulator.addTable(TABLE);
-    await run.succeeds(15 * MINUTE);
-    expect([run.inputs.reads, run.told()]).toEqual([[{ name: TABLE, size: 0 }], []]);
+    await run.advance(20 * MINUTE);
+    run.simulator.write({ table: TABLE, rows: ROWS });
+    await run.succeeds(40 * MINUTE);
+    expect([run.inputs.reads, run.told()]).toEqual([[{ name: TABLE, size: 2 }], []]);
   });
 
   test('that stays empty is not decided again at each look', async () => {
@@ -233,6 +239,70 @@ describe('a late table', () => {
     run.simulator.code.editNotebook('/Workspace/jobs/load');
     await run.advance(30 * MINUTE);
     expect(run.sent(run.runId)).toEqual([]);
+  });
+});
+
+describe('the other inputs of a rerun', () => {
+  const RATES = 'prod.raw.rates';
+  const reads = (name) =>
+    name.startsWith('/') ? `spark.read.csv("${name}").count()` : `spark.table("${name}").count()`;
+  const withCode = (load, report = 'pass', more?) => ({
+    succeededBefore: true,
+    before(simulator) {
+      simulator.addCode({ '/Workspace/jobs/load': notebook(load), '/Workspace/jobs/report': notebook(report) });
+      more?.(simulator);
+    },
+  });
+  const deliver = ({ inputs, simulator }, name, part = 0) => {
+    if (name.startsWith('/')) return inputs.put({ [`${name}/${part}.csv`]: 'ab' });
+    if (part === 0) inputs.createTable(name);
+    simulator.write({ table: name, rows: ROWS });
+  };
+
+  test.each([
+    ['a table of the same task', TABLE, RATES, 'load', 0],
+    ['a folder of the same task', IN, `${IN}2`, 'load', 0],
+    ['a table of a blocked task', TABLE, RATES, 'report', 0],
+    ['a table that is still missing', TABLE, RATES, 'load', 10],
+    ['a folder that is still missing', IN, `${IN}2`, 'report', 5],
+  ])('are not read in mid-delivery: %s', async (_, first, second, task, minutesLater) => {
+    const isOwn = task === 'load';
+    const code = isOwn ? withCode(`${reads(first)}\n${reads(second)}`) : withCode(reads(first), reads(second));
+    const run = await lateRun(isOwn ? [first, second] : [first], code);
+    if (!isOwn)
+      run.simulator.behave({ load: run.inputs.reader([first]), report: run.inputs.reader([second]) }, run.jobId);
+    deliver(run, first);
+    await run.advance(minutesLater * MINUTE);
+    for (let part = 0; part < 10; part++) {
+      deliver(run, second, part);
+      await run.advance(2 * MINUTE);
+    }
+    await run.succeeds(30 * MINUTE);
+    expect([run.inputs.reads.map(({ size }) => size), run.told()]).toEqual([[2, 20], []]);
+  });
+
+  test('are not waited for if they were there before, are optional, or may be hidden', async () => {
+    const busy = [RATES, `${IN}2`];
+    const optional = `try:\n    ${reads(`${IN}3`)}\nexcept Exception:\n    pass`;
+    const code = [...[TABLE, ...busy, 'prod.hr.pay'].map(reads), optional].join('\n');
+    const before = (simulator) => busy.forEach((name) => deliver({ simulator, inputs: simulator.inputs }, name));
+    const run = await lateRun([TABLE], withCode(code, 'pass', before));
+    deliver(run, TABLE);
+    for (let part = 1; part < 8; part++) {
+      for (const name of busy) deliver(run, name, part);
+      await run.advance(2 * MINUTE);
+    }
+    expect([run.repairs(run.runId).length, run.told()]).toEqual([1, []]);
+  });
+
+  test("do not excuse another task's bug", async () => {
+    const { workspace, play } = startPlanner();
+    withCode(reads(IN), reads(`${IN}2`)).before(workspace);
+    const report = { error: "NameError: name 'x' is not defined" };
+    const run = play({ load: workspace.inputs.reader([IN]), report }, graph({ load: [], report: [] }));
+    for (const name of [IN, `${IN}2`]) deliver({ inputs: workspace.inputs, simulator: workspace }, name);
+    workspace.skip(5 * MINUTE);
+    expect(await run.verdictLine()).toBe('hold: permanent-failure');
   });
 });
 
@@ -342,6 +412,13 @@ describe('a plan', () => {
     ['a Delta path with no files', noDelta, { [COMMIT]: 4 }, 'hold: input-arriving'],
     ['a Delta path in mid-write', noDelta, { [COMMIT]: 6, [`${IN}/t/a.parquet`]: 4 }, 'hold: input-arriving'],
     ['a Delta path', noDelta, { [COMMIT]: 4, [`${IN}/t/day=1/a.parquet`]: 5 }, 'repair'],
+    [
+      'a Delta path in mid-write, by a plain error',
+      missing(`${IN}/t`),
+      { [COMMIT]: 6, [`${IN}/t/a.parquet`]: 4 },
+      'hold: input-arriving',
+    ],
+    ['a Delta path, by a plain error', missing(`${IN}/t`), { [COMMIT]: 4, [`${IN}/t/a.parquet`]: 5 }, 'repair'],
     ['a file that was there all along', missing(FILE), { [FILE]: 600 }, BUG],
     ['a cloud URI', missing('s3://bucket/in'), {}, BUG],
   ])('for %s', async (_, load, minutesOld, expected) => {
@@ -350,6 +427,21 @@ describe('a plan', () => {
     const run = play({ load });
     workspace.skip(10 * MINUTE);
     for (const [path, minutes] of Object.entries(minutesOld)) workspace.inputs.put({ [path]: 'x' }, minutes * MINUTE);
+    expect(await run.verdictLine()).toBe(expected);
+  });
+
+  test.each([
+    [FILE, [FILE], 'hold: input-arriving'],
+    [IN, [FILE, `${IN}/keep`], 'hold: input-arriving'],
+    [`${IN}/*.csv`, [FILE], 'hold: input-arriving'],
+    [`${IN}/_SUCCESS`, [`${IN}/_SUCCESS`], 'repair'],
+    [`${IN}/orders.done`, [`${IN}/orders.done`], 'repair'],
+    [IN, [FILE, `${IN}/_SUCCESS`], 'repair'],
+  ])('for %s takes the empty files %j as delivered only if one is a marker', async (name, files, expected) => {
+    const { workspace, play } = startPlanner();
+    const run = play({ load: missing(name) });
+    workspace.inputs.put(Object.fromEntries(files.map((file) => [file, ''])));
+    workspace.skip(5 * MINUTE);
     expect(await run.verdictLine()).toBe(expected);
   });
 

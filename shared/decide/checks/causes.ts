@@ -18,7 +18,7 @@ export function checkCauses(facts: Facts, tasks: readonly TaskProgress[], change
   const isTooSoonToTell = failedAgainAtOnce(facts);
   const remedied = remediedFailures(facts, tasks);
   const reasons = failuresOf(facts, tasks).map(({ task, ...failure }) => {
-    if (facts.inputs.some((input) => input.where === failure.where && isWatched(input)))
+    if (facts.inputs.some((input) => input.where === failure.where && !input.isOther && isWatched(input)))
       return note('task-failure', `${failure.where} failed: ${failure.cause.summary}`);
     const reason = describeFailure(isTooSoonToTell ? { ...failure, repeated: false } : failure);
     const lifted = facts.policy.repairOn === 'any' || mayBeFixed(task, facts, changes);

@@ -20,6 +20,8 @@ export type LateInput = Standing & {
   /** As in the failure that it explains. */
   where: string;
   name: string;
+  /** It explains no failure. It is another input of the rerun, which may be part of the same delivery. */
+  isOther?: true;
 };
 
 /** Whether the input decides what becomes of its failure. Otherwise that is an error that would happen again. */

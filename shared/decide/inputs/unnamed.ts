@@ -1,3 +1,4 @@
+import type { Effect } from '../../effects/effect.ts';
 import type { TaskProgress } from '../../model/runs/progress.ts';
 import { repairsSpent } from '../budget.ts';
 import { inputNamed, type MissingInput } from '../causes/missing-input.ts';
@@ -13,6 +14,9 @@ const MAX_SUSPECTS = 8;
 export const mayHideInput = ({ key }: TaskProgress, { where, cause, unread }: Failure): boolean =>
   where === key && !unread && !cause.outOfMemory && (cause.kind === 'unrecognised' || cause.history !== undefined);
 
+export const makesNothingUnseen = (effects: readonly Effect[]): boolean =>
+  effects.every(({ kind }) => kind !== 'unknown' && kind !== 'outside');
+
 /**
  * What the failed code reads, and may not have found. A passing fault must not come to wait for an optional input, or
  * for one that only the job may see. So until the error has come back, that is only a path which the code cannot do
@@ -22,7 +26,7 @@ export function suspectedInputs(task: TaskProgress, { cause, repeated }: Failure
   const { inputsAtFailure = [], reached = [] } = readingOf(task, facts) ?? {};
   const hasComeBack =
     repeated === true || cause.rule === 'never-healed' || (cause.rule === 'healed-before' && repairsSpent(facts) > 0);
-  const isPlain = reached.every(({ kind }) => kind !== 'unknown' && kind !== 'outside');
+  const isPlain = makesNothingUnseen(reached);
   const suspects = inputsAtFailure.flatMap(({ target, isGuarded }) => {
     const named = inputNamed(target);
     // A guess is not worth waking a warehouse for.

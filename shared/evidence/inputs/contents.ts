@@ -9,8 +9,8 @@ export interface Contents {
   isTimeExact?: boolean;
   /** Of a table. It was there by then. */
   createdAt?: number;
-  /** When it was made, if it is a table that has never been written to. */
-  unwrittenSince?: number;
+  /** Of its oldest file or commit. */
+  firstWrittenAt?: number;
   flaw?: Flaw;
   /** The path of what its writer has not finished, or why its rows cannot be checked. */
   detail?: string;

@@ -5,7 +5,7 @@ import { WILDCARD, type Input } from '../../model/input.ts';
 import { digest } from '../../util/digest.ts';
 import { ReadFailed } from '../../util/errors.ts';
 import type { Contents } from './contents.ts';
-import { finishedName, isTemporaryName, unfinishedAmong } from './unfinished.ts';
+import { finishedName, isMarkerName, isTemporaryName, unfinishedAmong } from './unfinished.ts';
 
 const CONCURRENCY = 4;
 
@@ -25,16 +25,23 @@ export async function readFiles(system: FileSystem, path: string, form: Input['f
     ? walker.matching(path)
     : walker.named(form === 'delta' ? posix.join(path, DELTA_LOG) : path));
   if (files.every(({ isTemporary }) => isTemporary)) return undefined;
+  // Spark may call a missing Delta table a missing path.
+  const log = posix.join(path, DELTA_LOG, '/');
+  if (!form && files.some((file) => file.path.startsWith(log))) return readFiles(system, path, 'delta');
   const contents = {
     version: digest(files.map((file) => `${file.path} ${file.size} ${file.modifiedAt}`).sort()),
     // A temporary file that is growing shows that more is to come.
     modifiedAt: files.reduce((newest, { modifiedAt = 0 }) => Math.max(newest, modifiedAt), 0),
+    firstWrittenAt: files.reduce((oldest, { modifiedAt }) => Math.min(oldest, modifiedAt || Infinity), Infinity),
   };
   // A Delta commit is whole once it has its name, whatever lies beside it. It comes after the files that it adds.
   if (form === 'delta')
     return (await walker.hasFileBy(path, contents.modifiedAt)) ? contents : { ...contents, flaw: 'empty' };
   const [detail] = walker.unfinished.sort();
-  return detail ? { ...contents, flaw: 'unfinished', detail } : contents;
+  if (detail) return { ...contents, flaw: 'unfinished', detail };
+  // A file, like a table, is often created and then filled.
+  const isDelivered = files.some(({ name, size, isTemporary }) => isMarkerName(name) || (!isTemporary && size !== 0));
+  return isDelivered ? contents : { ...contents, flaw: 'empty' };
 }
 
 type File = Entry & { path: string; isTemporary: boolean };

@@ -66,7 +66,7 @@ async function readRows(warehouse: SqlReads, name: string, history?: Commit[] | 
     modifiedAt: at,
     isTimeExact: true,
     createdAt: oldest.at,
-    unwrittenSince: isUnwritten ? oldest.at : undefined,
+    firstWrittenAt: oldest.at,
     flaw: hasRows ? undefined : 'empty',
   };
 }

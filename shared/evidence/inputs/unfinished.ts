@@ -7,6 +7,11 @@ const HIDDEN = /^\.|^_[^=]*$|^~\$|_\$folder\$$/;
 /** What upload tools call a file until all of it is there. */
 const UPLOADING = /\.(?:tmp|temp|part|partial|filepart|crdownload|inprogress|_COPYING_)$/i;
 
+/** What writers call an empty file that says they have finished. */
+const MARKER = /^_committed_|(?:^|[._-])(?:success|done|ready|completed?|finished|flag|trigger|trg|ok)(?:$|\.)/i;
+
+export const isMarkerName = (name: string): boolean => MARKER.test(name);
+
 export const isTemporaryName = (name: string): boolean => HIDDEN.test(name) || UPLOADING.test(name);
 
 export const finishedName = (name: string): string => name.replace(UPLOADING, '');

@@ -41,12 +41,13 @@ export class Watcher {
     this.#facts = facts;
   }
 
-  async standingOf(task: TaskProgress, named: MissingInput): Promise<Standing> {
+  /** With `newSince`, an input of which any part is older than that is not late, however it has changed. */
+  async standingOf(task: TaskProgress, named: MissingInput, newSince?: number): Promise<Standing> {
     const { now } = this.#facts;
     const missing = 'parts' in named ? await this.#inFull(task, named) : named;
     if ('parts' in missing) return { state: 'unwatchable', why: 'its catalog is not known' };
     if ('unwatchable' in missing) return { state: 'unwatchable', why: missing.unwatchable };
-    if ('remote' in missing) return this.#standingOfRemote(task, missing.name, missing.remote);
+    if ('remote' in missing) return this.#standingOfRemote(task, missing.name, missing.remote, newSince);
     const { input } = missing;
     const key = keyOfInput(input);
     const why = earlierArrivals(this.#facts).includes(key)
@@ -57,18 +58,19 @@ export class Watcher {
     if (!this.#sights.has(key) && this.#sights.size >= MAX_INPUTS)
       return { state: 'unwatchable', why: `over ${MAX_INPUTS} are missing` };
     const last = this.#lastLookAt(input);
-    const wasThere = (time = 0) => !last && time > 0 && time < task.latest.startedAt;
+    const wasThere = (time = 0) => !last && time > 0 && time < (newSince ?? task.latest.startedAt);
     // The catalog can say so without waking the warehouse.
-    if (input.store === 'catalog' && wasThere((await this.#catalogEntryOf(input.name))?.modifiedAt)) return WAS_THERE;
+    const entry = input.store === 'catalog' ? await this.#catalogEntryOf(input.name) : undefined;
+    if (wasThere(newSince ? entry?.createdAt : entry?.modifiedAt)) return WAS_THERE;
     const sight = await this.#sightOf(input);
     const { contents } = sight;
     const look = lookOf(input, sight, now, last);
     if (!contents) return { state: 'missing', look, isExpected: await this.#isExpected(task.key) };
-    if (wasThere(contents.createdAt ?? contents.modifiedAt)) return WAS_THERE;
+    if (wasThere(contents.createdAt ?? contents.modifiedAt) || (newSince && wasThere(contents.firstWrittenAt)))
+      return WAS_THERE;
     if (!isStill(look)) return { state: 'changing', look };
-    const { flaw, detail, unwrittenSince = Infinity } = contents;
-    // A table that was made before the attempt, and has only been given its name since, is not being filled.
-    if (!flaw || unwrittenSince < task.latest.startedAt) return { state: 'arrived', look };
+    const { flaw, detail } = contents;
+    if (!flaw) return { state: 'arrived', look };
     // A write that is under way is no sign of a wrong name, whatever the code's past.
     const isExpected = flaw === 'unfinished' ? now < graceEndOf(this.#facts) : await this.#isExpected(task.key);
     return { state: flaw, look, detail, isExpected };
@@ -111,7 +113,7 @@ export class Watcher {
     catalogEntryOf(this.#context.reader.storage, name, this.#lastLookAt({ store: 'catalog', name })),
   );
 
-  async #standingOfRemote(task: TaskProgress, name: string, remote: Remote): Promise<Standing> {
+  async #standingOfRemote(task: TaskProgress, name: string, remote: Remote, newSince?: number): Promise<Standing> {
     const input = { store: remote.store, name };
     const own = whyOwnOutput(task, input, this.#facts);
     if (own) return { state: 'not-late', why: own };
@@ -121,7 +123,7 @@ export class Watcher {
         : (inVolume(name, remote, await this.#volumes('all')) ??
           inLocation(name, remote, await this.#locations('all')));
     if (!watched) return { state: 'unwatchable', why: NEEDS[remote.store] };
-    const standing = await orFailure(this.standingOf(task, watched));
+    const standing = await orFailure(this.standingOf(task, watched, newSince));
     if (!(standing instanceof ReadFailed)) return standing;
     if (standing instanceof Unavailable) throw standing;
     return {
