@@ -12,6 +12,12 @@ import type { LoadedRun, RunWithCode } from './facts.ts';
 export const zoneOf = ({ run, job }: LoadedRun): string =>
   run.timeZone ?? (job && 'timeZone' in job ? job.timeZone : undefined) ?? 'UTC';
 
+/** Code may ask for the date in the schedule's zone. Unless it does, a cluster gives it in UTC. */
+export const clockZonesOf = (loaded: LoadedRun): string[] => [...new Set([zoneOf(loaded), 'UTC'])];
+
+/** Whether a Quartz expression's second, minute and hour are each one number. */
+export const isAtMostDaily = (cron: string): boolean => /^\s*(?:\d+\s+){3}/.test(cron);
+
 /** Gives a time's date as YYYY-MM-DD in a Java time zone, which may be an offset such as `GMT+2`. */
 export function calendarOf(zone: string): typeof utcDateOf | undefined {
   // Loading the time zone data is slow beside the rest of a command, and most jobs need none.
@@ -88,16 +94,13 @@ export function datedTasks(loaded: LoadedRun, tasks: readonly TaskProgress[]): r
   });
 }
 
-/** The tasks that are given no date of this run's, and whose code asks the clock or cannot be read. */
+/** The tasks whose code asks the clock, or that are given no date of this run's and cannot be read. */
 export function undatedTasks(loaded: RunWithCode, tasks: readonly TaskProgress[]): TaskProgress[] {
   if (loaded.policy.anyDay) return [];
   const dated = new Set(datedTasks(loaded, tasks));
   return tasks.filter((task) => {
-    const own = innerSettings(task.definition);
-    // A child job starts anew, and fills in its own references to a time whatever date its parent was given.
-    if (own.run_job_task && readingOf(task, loaded)?.rerun.clock) return true;
-    if (dated.has(task) || own.condition_task) return false;
-    const reading = wholeReadingOf(task, loaded);
-    return !reading || Boolean(reading.rerun.clock);
+    // The code was read with the run's parameters, so whatever date they give has not kept it from the clock.
+    if (readingOf(task, loaded)?.rerun.clock) return true;
+    return !dated.has(task) && !innerSettings(task.definition).condition_task && !wholeReadingOf(task, loaded);
   });
 }

@@ -9,7 +9,7 @@ import { list } from '../text/phrases.ts';
 import { ReadFailed } from '../util/errors.ts';
 import { digest } from '../util/digest.ts';
 import { restartChainOf } from './budget.ts';
-import { calendarOf, datedTasks, zoneOf } from './calendar.ts';
+import { calendarOf, clockZonesOf, datedTasks, isAtMostDaily } from './calendar.ts';
 import {
   asScheduled,
   checkChildren,
@@ -104,19 +104,17 @@ export function scheduleMayClose(facts: Facts, keys: readonly string[]): boolean
   return competesWith(facts, { ...run, trigger: 'PERIODIC' }) && !hasBeenTried;
 }
 
-/** A Quartz expression whose second, minute and hour are each one number. */
-const AT_MOST_DAILY = /^\s*(?:\d+\s+){3}/;
-
 /** Whether the job's schedule makes a whole day this run's work, and the task is told which day. */
 const isForWholeDay = (facts: Facts, task: TaskProgress): boolean =>
-  facts.run.trigger === 'PERIODIC' && AT_MOST_DAILY.test(facts.run.cron ?? '') && datedTasks(facts, [task]).length > 0;
+  facts.run.trigger === 'PERIODIC' && isAtMostDaily(facts.run.cron ?? '') && datedTasks(facts, [task]).length > 0;
 
 const ANY_DAY = "If any later run does an earlier one's work, set anyDay: true.";
 
 /** A clause on how the code may have given the later run other work, if it may. */
 function whyOtherWork(facts: Facts, tasks: readonly TaskProgress[], later: RunSummary): string | undefined {
-  const dayOf = calendarOf(zoneOf(facts));
-  const isSameDay = dayOf && dayOf(restartChainOf(facts).firstStartedAt) === dayOf(later.endedAt);
+  const isSameDay = clockZonesOf(facts)
+    .map(calendarOf)
+    .every((dayOf) => dayOf && dayOf(restartChainOf(facts).firstStartedAt) === dayOf(later.endedAt));
   for (const task of facts.progress.withUpstream(tasks)) {
     if (task.definition.kind === 'condition' || task.ending === 'skipped') continue;
     const { clock, timeOfDay, taskValue } = readingOf(task, facts)?.rerun ?? {};

@@ -20,6 +20,7 @@ export type ReasonCode =
   | 'daily-cap'
   | 'day-crossed'
   | 'day-turned'
+  | 'window-moved'
   | 'duplicates'
   | 'edits-unknown'
   | 'expired'

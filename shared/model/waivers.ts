@@ -30,6 +30,7 @@ const SHARED_RISKS: Risks = {
   'edits-unknown': 'runs the job as it is now',
   'newer-run': 'can put old data over new',
   'day-turned': 'may load another day',
+  'window-moved': 'may skip rows, and load others twice',
   'single-task': 'starts a new run, as its caller may also do',
   'task-cancelled': 'reruns what a person stopped',
   'cluster-terminated': 'reruns what a person stopped',

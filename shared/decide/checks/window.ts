@@ -12,6 +12,7 @@ import { expectedCodeStarts } from '../start-times.ts';
 import { rerunKindOf } from './consent.ts';
 import { checkDay } from './day.ts';
 import { checkOthersParameters } from './others-parameters.ts';
+import { checkTimeOfDay } from './time-of-day.ts';
 
 /** Would the rerun work on the same slice of data as the run did? */
 export function checkWindow(facts: Facts, tasks: readonly TaskProgress[]): Reason[] {
@@ -23,6 +24,7 @@ export function checkWindow(facts: Facts, tasks: readonly TaskProgress[]): Reaso
     ...checkEarlierTimes(facts, keys),
     ...checkOthersParameters(facts, sent),
     ...checkDay(facts, tasks),
+    ...checkTimeOfDay(facts, tasks),
   ];
 }
 

@@ -16,6 +16,7 @@ export interface Declarations extends Partial<JobSettings> {
 /** The holds that are lifted by stating a fact about the job. A bug or a spent budget is not among them. */
 const SETTINGS = new Map<string, Partial<JobSettings>>([
   ['day-turned', { anyDay: true }],
+  ['window-moved', { anyDay: true }],
   ['newer-run', { independentRuns: true }],
   ['other-run-active', { independentRuns: true }],
   ['handler-ran', { repairAfterHandlers: true }],
