@@ -91,7 +91,7 @@ function factLines({ tasks, commits, changes }: RunView): Line[] {
   const rerun = tasks.filter((task) => task.rerun).map(({ key }) => key);
   return [
     item(`${count(tasks.length, 'task')}: ${list(endings.map(([ending, some]) => `${some.length} ${ending}`))}`),
-    ...(rerun.length > 0 ? [item(`To rerun: ${list(rerun, MAX_LINES)}`)] : []),
+    ...(rerun.length > 0 ? [item(`Considered for a rerun: ${list(rerun, MAX_LINES)}`)] : []),
     ...capped(
       tasks.flatMap(({ key, causes = [] }) =>
         causes.map(({ kind, rule, summary }) => `${key} failed (${kind}, ${rule}): ${summary}`),

@@ -1,6 +1,6 @@
 import { MANY_HOLDS } from '../../shared/model/hold-cause.ts';
-import { riskOfApproving } from '../../shared/model/waivers.ts';
 import { describeFurther, describeJobs } from '../../shared/notify/group-wording.ts';
+import { riskOf } from '../../shared/notify/next-steps.ts';
 import { count, span } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
 import type { Options } from '../options.ts';
@@ -34,11 +34,29 @@ function groupLines(group: ShownStatus['groups'][number], now: number): Line[] {
 }
 
 /** One answer, to keep the list short. An approval that could duplicate rows is never handed out without its evidence. */
-function answerLine(codes: string[], { rollback, remedy, approve }: ShownStatus['holds'][number]['commands']): Line {
+function answerLine(hold: ShownStatus['holds'][number]): Line {
+  const { rollback, remedy, approve } = hold.commands;
   if (!approve) return field('to do', 'Read the evidence: no approval lifts this hold.');
-  if (rollback) return field('roll back', rollback);
-  const risk = riskOfApproving(codes);
-  return risk ? field('to do', `Read the evidence first: an approval ${risk}.`) : field('approve', remedy ?? approve);
+  const risk = rollback ? hold.riskAfterRollback : riskOf(hold);
+  if (risk) return field('to do', `Read the evidence first: an approval ${risk}.`);
+  return rollback || hold.resumesRollback
+    ? field('roll back', rollback ?? approve)
+    : field('approve', remedy ?? approve);
+}
+
+function holdLines(hold: ShownStatus['holds'][number], now: number): Line[] {
+  const { runId, jobName, at, expiresAt, codes, message, commands } = hold;
+  return [
+    '',
+    [
+      styled('bold', `  ${runName({ runId, jobName })}`),
+      `, held for ${span(now - at)}`,
+      styled('dim', expiresAt ? `, expires in ${span(expiresAt - now)}` : ''),
+    ],
+    ['    ', styled('yellow', codes.join(', ')), ': ', oneLine(message, 400)],
+    field('evidence', commands.show),
+    answerLine(hold),
+  ];
 }
 
 export function workspaceLines(shown: ShownStatus, options: Pick<Options, 'job' | 'all'>): Line[] {
@@ -58,19 +76,7 @@ export function workspaceLines(shown: ShownStatus, options: Pick<Options, 'job' 
     ],
     ...warnings.map((warning): Line => [styled('red', '  warning: '), oneLine(warning, 400)]),
     ...groups.flatMap((group) => groupLines(group, now)),
-    ...holds
-      .filter(({ runId }) => !grouped.has(runId))
-      .flatMap(({ runId, jobName, at, expiresAt, codes, message, commands }): Line[] => [
-        '',
-        [
-          styled('bold', `  ${runName({ runId, jobName })}`),
-          `, held for ${span(now - at)}`,
-          styled('dim', expiresAt ? `, expires in ${span(expiresAt - now)}` : ''),
-        ],
-        ['    ', styled('yellow', codes.join(', ')), ': ', oneLine(message, 400)],
-        field('evidence', commands.show),
-        answerLine(codes, commands),
-      ]),
+    ...holds.filter(({ runId }) => !grouped.has(runId)).flatMap((hold) => holdLines(hold, now)),
     ...unrepaired.flatMap(({ runId, jobName, at, outcome, code, message, runs, advice, commands }): Line[] => [
       '',
       [

@@ -1,14 +1,14 @@
 import input from '@inquirer/input';
 import select from '@inquirer/select';
-
-const ROLLBACK = {
-  value: 'rollback',
-  name: 'Roll back and repair',
-  description: 'First undoes the writes above.',
-} as const;
+import { withRisk, type HoldSummary } from '../../shared/notify/next-steps.ts';
 
 /** Asks what to do about a hold. Enter alone changes nothing. */
-export async function askAboutHold(offersRollback: boolean, risk: string | undefined, signal: AbortSignal) {
+export async function askAboutHold(hold: HoldSummary, signal: AbortSignal) {
+  const rollback = {
+    value: 'rollback',
+    name: withRisk('Roll back and repair', hold.riskAfterRollback),
+    description: 'First undoes the writes above.',
+  } as const;
   const context = { signal, output: process.stderr };
   const action = await select<'repair' | 'rollback' | 'reject' | 'later'>(
     {
@@ -17,10 +17,13 @@ export async function askAboutHold(offersRollback: boolean, risk: string | undef
       choices: [
         {
           value: 'repair',
-          name: risk ? `Repair anyway, which ${risk}` : 'Repair anyway',
+          name: withRisk(
+            hold.resumesRollback ? 'Roll back as approved earlier, and repair' : 'Repair anyway',
+            hold.risk,
+          ),
           description: 'Accepts the reasons above. A new one holds it again.',
         },
-        ...(offersRollback ? [ROLLBACK] : []),
+        ...(hold.canRollBack ? [rollback] : []),
         { value: 'reject', name: 'Reject', description: 'Ends the hold. The run stays failed.' },
         { value: 'later', name: 'Decide later', description: 'Keeps the hold, and prints the commands for it.' },
       ],

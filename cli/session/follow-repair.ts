@@ -1,7 +1,7 @@
 import type { RunStatus } from '../../shared/api/operations/run-status.ts';
 import { awaitsInput, awaitsPerson } from '../../shared/model/advice.ts';
 import { runHeadingSchema } from '../../shared/model/runs/ids.ts';
-import { canBeWaived, riskOfApproving } from '../../shared/model/waivers.ts';
+import { canBeWaived } from '../../shared/model/waivers.ts';
 import { nextSteps, summaryOf } from '../../shared/notify/next-steps.ts';
 import { moment } from '../../shared/text/phrases.ts';
 import { exitStatusOf, type Result } from '../command.ts';
@@ -20,13 +20,13 @@ export async function followRepair(invocation: Invocation, started: RunStatus): 
   const canAsk = !options.json && [process.stdin, process.stdout, process.stderr].every(({ isTTY }) => isTTY);
   if (!canAsk || !awaitsPerson(outcome.kind)) return repairResult(invocation, settled);
 
-  const { codes, canRollBack } = summaryOf(outcome, allowsRollback(settled));
-  if (!codes.every(canBeWaived)) return repairResult(invocation, settled);
+  const summary = summaryOf(outcome, allowsRollback(settled));
+  if (!summary.codes.every(canBeWaived)) return repairResult(invocation, settled);
   // These are commands of their own, which the question cannot carry out.
   const others = stepsFor(invocation, settled).filter(({ verb }) => verb === 'rollback');
   print(process.stdout, ['', ...evidenceLines(invocation, settled), ...stepLines(others), '']);
   const { askAboutHold } = await import('./ask.ts');
-  const { action, note } = await askAboutHold(canRollBack, riskOfApproving(codes), signal);
+  const { action, note } = await askAboutHold(summary, signal);
   if (action === 'later') return { ...repairResult(invocation, settled), lines: commandLines(invocation, settled) };
   const run = { workspace: settled.workspace, runId: settled.runId };
   const answered = await (action === 'reject'

@@ -2,12 +2,12 @@ import { holdNamed } from '../api/hold.ts';
 import type { Operations } from '../api/operations.ts';
 import type { ApprovalRequest } from '../api/operations/approve.ts';
 import { describeOffer } from '../decide/rollback/describe.ts';
-import { bindingReasons } from '../model/hold-cause.ts';
 import type { Outcome } from '../model/outcome.ts';
 import { STALE_READERS, type Reason } from '../model/reasons.ts';
 import { flagsOf, reasonParagraph, type Sender } from '../notify/compose.ts';
 import { inert } from '../notify/message.ts';
 import { offerOf, type AnswerName } from '../notify/offer.ts';
+import { answeredBy, worstRiskOf } from '../notify/risks.ts';
 import { confirmButtons, type HoldButton } from '../notify/slack/buttons.ts';
 import { fitsWhole, slackPayload } from '../notify/slack/layout.ts';
 import { findWorkspace, type Services } from '../services.ts';
@@ -53,13 +53,15 @@ export async function answerHold(
 /** Shows all that would be undone, what has read it, and every other reason that the same answer waives. */
 function askAboutRollback(value: HoldButton, hold: Outcome, flags: string[]): Reply {
   const paragraphOf = (reason: Reason) => reasonParagraph(reason, flags);
-  const reasons = bindingReasons(hold);
+  const reasons = answeredBy(hold);
+  const risk = worstRiskOf(hold, { rollback: true });
   const question = {
     title: `Roll back, then repair run ${value.runId}?`,
     evidence: [
       ...reasons.flatMap(({ rollback }) => (rollback ? inert(describeOffer(rollback)) : [])),
       ...hold.reasons.filter(({ code }) => code === 'readers' || code === STALE_READERS).map(paragraphOf),
       ...reasons.filter(({ rollback }) => !rollback).map((reason) => `Also waived. ${paragraphOf(reason)}`),
+      ...(risk ? [`Even after the rollback, the repair ${risk}.`] : []),
       'Each table is checked again first. Nothing happens unless you confirm.',
     ],
     actions: [],

@@ -3,7 +3,7 @@ import { isForRound } from '../model/claims.ts';
 import { condense, hold, leave, note, type Reason, type RollbackOffer, type Verdict } from '../model/reasons.ts';
 import { roundIdOf, type TaskProgress } from '../model/runs/progress.ts';
 import type { Rerun } from '../model/runs/requests.ts';
-import { canBeWaived } from '../model/waivers.ts';
+import { canBeWaived, waivedBy } from '../model/waivers.ts';
 import { checkBudget, currentApproval, onlyWatching } from './budget.ts';
 import { jobChanges, keysOfChanges } from './changes/job-changes.ts';
 import { CHECKS, WATCH_ONLY_CHECKS } from './checks/all.ts';
@@ -178,7 +178,7 @@ function applyApproval(facts: Facts, found: Reason[]): Pick<Decision, 'reasons' 
       return { ...reason, effect: 'note', message: `To be rolled back, as ${approval.by} approved: ${reason.message}` };
     const waived = reason.rollback ? waivesAll : approval.covers.includes(reason.key);
     if (!waived) return reason;
-    return { ...reason, effect: 'note', rollback: undefined, message: `Approved by ${approval.by}: ${reason.message}` };
+    return { ...reason, effect: 'note', rollback: undefined, message: waivedBy(approval.by, reason.message) };
   });
   const rollbacks = undoesAll ? offered.map(({ rollback }) => rollback!) : [];
   return { rollbacks, reasons: reasons.toSorted((a, b) => Number(a.effect === 'note') - Number(b.effect === 'note')) };

@@ -1,4 +1,5 @@
 import type { ReasonCode } from './reason-codes.ts';
+import type { Reason } from './reasons.ts';
 
 // What an approval does about each reason that can hold a run. A reason to wait holds one too, once `waitHours` is up.
 // This is bundled for the browser, so it must not load Node or zod.
@@ -97,3 +98,11 @@ export const needsOwnApproval = ({ code }: Coded): boolean => !HARMLESS.has(code
 /** What approving a hold with these reasons accepts, where that is harm to a table. */
 export const riskOfApproving = (codes: readonly string[]): string | undefined =>
   Object.entries(TABLE_RISKS).find(([code]) => codes.includes(code))?.[1];
+
+const APPROVED_BY = 'Approved by ';
+
+/** The message of a note that stands for a waived reason. */
+export const waivedBy = (approver: string, message: string): string => `${APPROVED_BY}${approver}: ${message}`;
+
+/** An earlier approval waived it, and the next keeps it waived. A stored hold says so only in the message. */
+export const wasWaived = ({ effect, message }: Reason): boolean => effect === 'note' && message.startsWith(APPROVED_BY);

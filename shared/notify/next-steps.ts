@@ -1,6 +1,7 @@
 import { undoable, type Outcome } from '../model/outcome.ts';
 import { ROWS_MISSING } from '../model/reasons.ts';
 import { canBeWaived, riskOfApproving } from '../model/waivers.ts';
+import { awaitsRollback, worstRiskOf } from './risks.ts';
 
 // What a person can do about an outcome. Messages, the terminal and the console all offer these, in the same words.
 
@@ -12,7 +13,7 @@ export interface NextStep {
   flags: string[];
 }
 
-interface HoldSummary {
+export interface HoldSummary {
   id: string;
   /** Of the reasons that hold the run. */
   codes: string[];
@@ -20,6 +21,11 @@ interface HoldSummary {
   offersRemedy?: boolean;
   /** Whether `approve` may run that rollback. If not, a person can, with their own credentials. */
   canRollBack: boolean;
+  /** The harm to a table that an approval accepts, without the offered rollback and with it. */
+  risk?: string;
+  riskAfterRollback?: string;
+  /** Any approval goes on with the rollback that an earlier one asked for. */
+  resumesRollback?: boolean;
 }
 
 export const summaryOf = (hold: Outcome, allowsRollback: boolean): HoldSummary => ({
@@ -28,29 +34,44 @@ export const summaryOf = (hold: Outcome, allowsRollback: boolean): HoldSummary =
   offersRollback: undoable(hold),
   offersRemedy: hold.reasons.some(({ code }) => code === 'remedy-off') || undefined,
   canRollBack: allowsRollback && undoable(hold),
+  risk: worstRiskOf(hold),
+  riskAfterRollback: undoable(hold) ? worstRiskOf(hold, { rollback: true }) : undefined,
+  resumesRollback: hold.reasons.some(awaitsRollback) || undefined,
 });
 
+/** A stack of an earlier release gives only the codes. */
+export const riskOf = ({ risk, codes }: HoldSummary): string | undefined => risk ?? riskOfApproving(codes);
+
+/** The words for an answer, with the harm that it accepts. */
+export const withRisk = (words: string, risk: string | undefined): string => (risk ? `${words}, which ${risk}` : words);
+
 /** The safest comes first. Each that names the hold is refused if its reasons have changed. */
-export function answersTo({ id, codes, offersRollback, offersRemedy, canRollBack }: HoldSummary): NextStep[] {
+export function answersTo(summary: HoldSummary): NextStep[] {
+  const { id, codes, offersRollback, offersRemedy, canRollBack, riskAfterRollback, resumesRollback } = summary;
   const hold = ['--hold', id];
-  const risk = riskOfApproving(codes);
+  const first = resumesRollback ? ' after the rollback that was approved earlier' : '';
+  const purposeOf = (words: string) => withRisk(words + first, riskOf(summary));
   const approving = codes.includes('rollback-doubtful')
     ? 'Once you have looked at the table and it is right, to repair'
     : codes.includes('child-only')
       ? 'To have only the child run repaired'
       : 'To repair anyway';
   const rollback: NextStep = canRollBack
-    ? { name: 'rollback', purpose: 'To roll back, then repair', verb: 'approve', flags: [...hold, '--rollback'] }
+    ? {
+        name: 'rollback',
+        purpose: withRisk('To roll back, then repair', riskAfterRollback),
+        verb: 'approve',
+        flags: [...hold, '--rollback'],
+      }
     : {
         name: 'rollback',
         purpose: 'To roll back with your own Databricks credentials, then repair',
         verb: 'rollback',
         flags: [],
       };
-  const remedying = 'To repair with the job edited for this run';
   const remedy: NextStep = {
     name: 'remedy',
-    purpose: risk ? `${remedying}, which ${risk}` : remedying,
+    purpose: purposeOf('To repair with the job edited for this run'),
     verb: 'approve',
     flags: [...hold, '--remedy'],
   };
@@ -59,7 +80,7 @@ export function answersTo({ id, codes, offersRollback, offersRemedy, canRollBack
   return [
     ...(canRollBack || offersRollback ? [rollback] : []),
     ...(offersRemedy ? [remedy] : []),
-    { name: 'approve', purpose: risk ? `${approving}, which ${risk}` : approving, verb: 'approve', flags: hold },
+    { name: 'approve', purpose: purposeOf(approving), verb: 'approve', flags: hold },
     reject,
   ];
 }

@@ -1,6 +1,5 @@
 import type { Outcome } from '../model/outcome.ts';
 import type { RunRef } from '../model/runs/ids.ts';
-import { riskOfApproving } from '../model/waivers.ts';
 import { answersTo, summaryOf } from './next-steps.ts';
 
 export const ANSWER_NAMES = ['rollback', 'remedy', 'approve', 'remember', 'reject'] as const;
@@ -27,10 +26,10 @@ const offersRemembering = ({ reasons }: Outcome) =>
 /** The answers that a stack carries out itself. A rollback with a person's own credentials is not one. */
 export function offerOf({ workspace, runId }: RunRef, hold: Outcome, allowsRollback: boolean): Offer {
   const summary = summaryOf(hold, allowsRollback);
-  const risky = riskOfApproving(summary.codes) !== undefined;
   const answers = answersTo(summary).flatMap(({ name, verb, purpose }): OfferedAnswer[] => {
     if (name === 'undo' || verb === 'rollback') return [];
-    const answer = { name, purpose, risky: risky && (name === 'approve' || name === 'remedy') };
+    const risky = name !== 'reject' && (name === 'rollback' ? summary.riskAfterRollback : summary.risk) !== undefined;
+    const answer = { name, purpose, risky };
     if (name !== 'approve' || !offersRemembering(hold)) return [answer];
     return [answer, { name: 'remember', purpose: `${purpose}, and vouch for the quoted code until it changes`, risky }];
   });

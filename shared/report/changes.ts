@@ -17,7 +17,16 @@ interface PreventablePage {
   needs: [string, Prevention][];
 }
 
-const keyOf = (failure: Failure, { key, everyJob }: Prevention) => (everyJob ? key : `${jobOf(failure).key}#${key}`);
+/** What an error says was refused: a bucket, a name in quotes, or a name with dots. A file's path is none. */
+const NAME = /(?<=:\/\/)[\w.@-]+|(?<=['"`])[\w.@-]+(?=['"`])|(?<![\w/.=@-])[a-z_][\w-]*(?:\.[a-z_][\w-]*)+/gi;
+
+/** An error's key leaves out every word with a digit, but `sales_2025` and `sales_2026` take a grant each. */
+const namesIn = (advice: string) => (advice.match(NAME) ?? []).filter((name) => /\d/.test(name));
+
+function keyOf(failure: Failure, { key, everyJob, removesCause, advice }: Prevention): string {
+  if (!everyJob) return `${jobOf(failure).key}#${key}`;
+  return [key, ...(removesCause ? namesIn(advice) : [])].join('#');
+}
 
 /** A hold that expires is a second page for the same reasons. */
 function preventionsFor({ rows }: Failure, row: OutcomeRow): Prevention[] | undefined {

@@ -79,12 +79,13 @@ export const teamOf = ({ team }: Failure) => ({
   name: team === undefined ? '(unknown)' : (team ?? '(no team tag)'),
 });
 
-/** Each group under its latest label, with the most failures first. */
+/** Each group under its latest label, with the most failures first, and then by name. */
 export function grouped<Label extends { key: string; name: string }>(
   failures: readonly Failure[],
   labelOf: (failure: Failure) => Label,
 ): { label: Label; failures: Failure[] }[] {
+  const nameOf = ({ label }: { label: Label }) => `${label.name} ${label.key}`;
   return [...Map.groupBy(failures, (failure) => labelOf(failure).key).values()]
     .map((members) => ({ label: labelOf(members.at(-1)!), failures: members }))
-    .sort((a, b) => b.failures.length - a.failures.length || (a.label.key < b.label.key ? -1 : 1));
+    .sort((a, b) => b.failures.length - a.failures.length || (nameOf(a) < nameOf(b) ? -1 : 1));
 }

@@ -101,6 +101,16 @@ test('a run that is being repaired says what was sent, and who approved', async 
   expect(await page.locator('main').innerText()).not.toMatch(/to rerun|↻ rerun/);
 });
 
+test('a run that someone is repairing in Databricks has nothing to rerun', async ({ scene }) => {
+  const runId = await scene.held('idempotent', [BUG, { durationMs: Infinity }]);
+  const page = await scene.open();
+  await region(page, '2 tasks to rerun').waitFor();
+  scene.simulator.repair(runId);
+  await scene.operations.repair(scene.ref(runId));
+  await region(page, 'Progress').getByText('has not ended').waitFor();
+  expect(await page.locator('main').innerText()).not.toMatch(/to rerun|↻ rerun/);
+});
+
 test('a run that has since succeeded cannot be rejected', async ({ scene }) => {
   const { simulator } = scene;
   const runId = await scene.held('idempotent', [BUG, {}]);

@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { barredIn, rerunKindOf, risksOf } from '../../cli/console/page/approval.ts';
+import { barredIn, rerunKindOf } from '../../cli/console/page/approval.ts';
 import { canBeWaived, isHarmlessToWaive, UNKNOWN_RISK } from '../../shared/model/waivers.ts';
+import { risksOf } from '../../shared/notify/risks.ts';
 
-const heldFor = (...reasons) => ({ reasons: reasons.map((reason) => ({ effect: 'hold', ...reason })) });
+const heldFor = (...reasons) => ({ reasons: reasons.map((reason) => ({ effect: 'hold', message: '', ...reason })) });
 const risks = (hold, approving = {}) => Object.values(risksOf(hold, approving)).flat();
 
 /** These are settled before the checks, or at a gate after them, so a wait for one never ends as a hold with its code. */
@@ -61,7 +62,7 @@ test('a note can say that something else than a repair of this run is sent', () 
 });
 
 test('what an earlier approval waived is still a risk, and what it would roll back is none', () => {
-  const wrote = { code: 'partial-write', effect: 'note', key: 'k' };
-  expect(risks(heldFor({ code: 'mode-ask' }, wrote), { covered: ['k'] })).toEqual(['writes those rows again']);
-  expect(risks(heldFor({ code: 'mode-ask' }, { ...wrote, rollback: {} }), { rollback: true })).toEqual([]);
+  const wrote = { code: 'partial-write', effect: 'note', message: 'Approved by ana: load has written.' };
+  expect(risks(heldFor({ code: 'mode-ask' }, wrote))).toEqual(['writes those rows again']);
+  expect(risks(heldFor({ code: 'mode-ask' }, { ...wrote, rollback: {} }))).toEqual([]);
 });

@@ -4,7 +4,7 @@ import { chain, graph, notebook } from '../../simulator/index.ts';
 import { FLAKY } from '../support/fixtures/errors.ts';
 import { APPEND, ORDERS } from '../support/fixtures/tables.ts';
 import { READ, REPLACES } from '../support/nightly-code.ts';
-import { ask, outcome, picture, region, SIZES, sliced, soon, test, textOf } from './browser.ts';
+import { ask, goTo, outcome, picture, region, SIZES, sliced, soon, test, textOf } from './browser.ts';
 
 const MANAGED = { tags: { tuckpoint: 'auto' } };
 const withLoad = (simulator, code) =>
@@ -57,6 +57,24 @@ test("a child's finished work is never offered for a rerun, and the other tasks 
   await soon(() => records.repairs.map(({ body }) => body.rerun_tasks)).toEqual([['other']]);
   expect(records.rows(ORDERS)).toHaveLength(APPEND.rows.length);
   await page.getByText('approved a repair with {"tasks":["other"]}.').waitFor();
+});
+
+test('no rerun is promised while the run waits for its work to stop, before that is known', async ({ scene }) => {
+  const { simulator, operations, ref } = scene;
+  const endedJustNow = (job, behaviours) =>
+    simulator.ago(60_000, () => simulator.start(simulator.addJob(job, behaviours)));
+  const other = {
+    existing_cluster_id: 'shared',
+    job_cluster_key: undefined,
+    notebook_task: { notebook_path: '/Workspace/jobs/load' },
+  };
+  const runId = withChild({ simulator, heldJob: endedJustNow }, 'observe', { other }, { other: FLAKY });
+  await operations.repair(ref(runId));
+  const page = await scene.open();
+  await goTo(page, `#/runs/prod/${runId}`);
+  await region(page, 'Progress').getByText('may still commit').waitFor();
+  await region(page, '3 tasks being checked for a rerun').waitFor();
+  expect(await page.locator('main').innerText()).not.toMatch(/to rerun|↻ rerun/);
 });
 
 test('with no other task to repair, such a hold can only be rejected', async ({ scene }) => {

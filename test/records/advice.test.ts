@@ -135,3 +135,22 @@ test('jobs that are refused the same access share one change', async () => {
   });
   expect([pages, steps.map(({ advice }) => /^Grant.*'(.*)'/.exec(advice)[1])]).toEqual([4, ['prod.crm', 'prod.hr']]);
 });
+
+test('names that differ only in a digit take a grant each, and ids, times and files do not', async () => {
+  const table = (name) => `[INSUFFICIENT_PERMISSIONS] User does not have SELECT on Table ${name}.`;
+  const file = (bucket, n) =>
+    `java.nio.file.AccessDeniedException: s3://${bucket}/day=0${n}/part${n}.csv: Access Denied (Request ID: A${n}; at 03:0${n}:11.5)`;
+  const errors = [
+    ...["'prod.crm.q1'", "'prod.crm.q1'", "'prod.crm.q2'", 'prod.hr1.pay', 'prod.hr2.pay'].map(table),
+    ...[file('raw-1', 1), file('raw-1', 2), file('raw-2', 3)],
+  ];
+  for (const [some, grants] of [
+    [errors.slice(0, 5), 4],
+    [errors.slice(5), 2],
+  ]) {
+    const { steps } = await play((world, simulator) => {
+      for (const error of some) simulator.start(world.addJob(etl(DATED), { load: { error } }));
+    });
+    expect(steps.filter(({ advice }) => advice.startsWith('Grant'))).toHaveLength(grants);
+  }
+});

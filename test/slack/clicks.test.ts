@@ -1,5 +1,10 @@
 import { expect, test } from 'vitest';
+import { workspaceLines } from '../../cli/output/status.ts';
+import { shownStatus } from '../../cli/session/status.ts';
 import { MINUTE, SECOND } from '../../shared/util/clock.ts';
+import { graph } from '../../simulator/index.ts';
+import { CONFLICT } from '../support/fixtures/errors.ts';
+import { APPENDS_THEN_FAILS, DATED } from '../support/fixtures/jobs.ts';
 import { nightly, READ, REPLACES } from '../support/nightly-code.ts';
 import { remedyWorld } from '../remedies/support.ts';
 import { CHECKED } from '../support/fixtures/policies.ts';
@@ -176,4 +181,39 @@ test('a remedy that the policy does not allow is one click', async () => {
   await deliver();
   await click(slack.messages[0], 'Approve with the remedy', LISTED);
   expect([(await it.outcome()).kind, it.updates().length, it.job()]).toEqual(['succeeded', 2, it.original]);
+});
+
+test.for([
+  [false, 'danger', 'To repair anyway, which writes those rows again.', /an approval writes those rows again/],
+  [true, undefined, 'To repair anyway after the rollback that was approved earlier.', /roll back: tuckpoint approve/],
+])(
+  'held again after an approval with rollback %s, Slack and `status` say what stands',
+  async ([rollback, style, question, inStatus]) => {
+    const it = await postedHold(undoable);
+    it.simulator.editJob(it.jobId, ({ job_clusters: [cluster] }) => void (cluster.new_cluster.num_workers = 9));
+    await it.operations.approve(it.ref, { rollback });
+    expect((await it.outcome()).reasons[0].code).toBe('job-changed');
+    await it.deliver();
+    const [approve] = buttonsOf(it.slack.messages.at(-1));
+    expect([approve.style, approve.confirm.text.text]).toEqual([style, question]);
+    const status = shownStatus(await it.operations.status(it.ref.workspace), undefined, []);
+    expect(
+      workspaceLines(status, {})
+        .at(-1)
+        .map((part) => part.text ?? part)
+        .join(''),
+    ).toMatch(inStatus);
+  },
+);
+
+test('a rollback that leaves another table at risk says so', async () => {
+  const { message, click } = await postedHold({
+    job: graph({ load: [], other: [] }, DATED),
+    behaviours: { ...APPENDS_THEN_FAILS, other: CONFLICT },
+    policy: { tasks: { ...CHECKED, other: { writes: ['prod.sales.unreadable'] } } },
+  });
+  expect(buttonsOf(message)[0].style).toBe('danger');
+  expect(await click(message, ROLL_BACK, MEMBER)).toContain(
+    'Even after the rollback, the repair may write rows twice.',
+  );
 });

@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { Outcome } from '../../../shared/model/outcome.ts';
+import { answeredBy, awaitsRollback, risksOf } from '../../../shared/notify/risks.ts';
 import { count } from '../../../shared/text/phrases.ts';
-import { answeredBy, awaitsRollback, barredIn, rerunKindOf, risksOf } from './approval.ts';
+import { barredIn, rerunKindOf } from './approval.ts';
 import { Parameters, TaskChoice, Tick } from './choices.tsx';
 import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
@@ -70,7 +71,7 @@ export function Answers({ details, onClose }: { details: Details; onClose: () =>
 }
 
 function Confirmation({ action, details, hold, onClose }: Question & { onClose: () => void }) {
-  const { workspace, runId, jobName, overrides, approval } = details;
+  const { workspace, runId, jobName, overrides } = details;
   const repairs = action !== 'reject';
   const resumesRollback = repairs && hold.reasons.some(awaitsRollback);
   const rollsBack = action === 'rollback' || resumesRollback;
@@ -89,15 +90,11 @@ function Confirmation({ action, details, hold, onClose }: Question & { onClose: 
   const offersRemedy = hold.reasons.some(({ code }) => code === 'remedy-off');
   // These notes say what else the answer does.
   const notes = [repairs && 'child-only', repairs && 'remedy', remedy && 'remedy-off', rollsBack && 'readers'];
-  const answered = answeredBy(hold, approval?.covers);
+  const answered = answeredBy(hold);
   const reasons = hold.reasons.filter((reason) => answered.includes(reason) || notes.includes(reason.code));
   const isChanged = new Set(tasks).symmetricDifference(new Set(planned)).size > 0;
   const chosen = isChanged || action === 'choose' ? tasks : undefined;
-  const { toTables, others } = risksOf(repairs ? hold : { reasons: [] }, {
-    tasks: chosen,
-    rollback: rollsBack,
-    covered: approval?.covers,
-  });
+  const { toTables, others } = risksOf(repairs ? hold : { reasons: [] }, { tasks: chosen, rollback: rollsBack });
 
   async function send(note?: string): Promise<unknown> {
     const answer = { run: { workspace, runId }, hold: hold.id, note };

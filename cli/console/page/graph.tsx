@@ -2,7 +2,7 @@ import type { CSSProperties } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { drawWithin, type Drawing } from './graph-layout.ts';
 import { Some } from './parts.tsx';
-import type { Rerun } from './rerun.tsx';
+import { STAGES, type Rerun } from './rerun.tsx';
 import { byUrgency, stateOf, type Task, type TaskGraph } from './task-graph.ts';
 
 /** Each state has a sign as well as a colour. */
@@ -86,7 +86,7 @@ export function TaskButton(props: Selection & { task: Task; style?: CSSPropertie
       <span class="name">{task.key}</span>
       <small>
         {stateOf(task)}
-        {rerun.keys.has(task.key) && <b> ↻ {rerun.stage === 'sent' ? 'sent' : 'rerun'}</b>}
+        {rerun.keys.has(task.key) && <b> ↻ {STAGES[rerun.stage].mark}</b>}
       </small>
     </button>
   );

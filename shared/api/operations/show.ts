@@ -28,7 +28,7 @@ const runDetailsSchema = runHeadingSchema.extend({
     claimSchema.pick({ failure: true, kind: true, request: true, sentAt: true, reply: true, approvedBy: true }),
   ),
   rollbacks: z.array(rollbackSchema.omit({ token: true })),
-  approval: approvalSchema.pick({ by: true, note: true, at: true, choices: true, covers: true }).optional(),
+  approval: approvalSchema.pick({ by: true, note: true, at: true, choices: true }).optional(),
   overrides: z.record(z.string(), z.string()),
 });
 export type RunDetails = z.infer<typeof runDetailsSchema>;

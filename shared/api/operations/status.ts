@@ -39,6 +39,10 @@ const statusSchema = z.object({
       offersRollback: z.boolean().optional(),
       canRollBack: z.boolean(),
       offersRemedy: z.boolean().optional(),
+      /** The harm to a table that an approval accepts, with what an earlier approval has waived. */
+      risk: z.string().optional(),
+      riskAfterRollback: z.string().optional(),
+      resumesRollback: z.boolean().optional(),
     }),
   ),
   /** The listed holds by cause, the largest group first. */

@@ -6,6 +6,7 @@ import { firstStartOf, Progress, repairsOf, roundIdOf, type TaskProgress } from 
 import { expandTimes, timeReferencesIn, timesOf } from '../../model/runs/references.ts';
 import { endingOf, mayHaveRunCode, neverStarted } from '../../model/runs/results.ts';
 import type { RunSummary } from '../../model/runs/run.ts';
+import { waivedBy } from '../../model/waivers.ts';
 import { list } from '../../text/phrases.ts';
 import { ReadFailed } from '../../util/errors.ts';
 import { backlogEntryOf, isOutstanding, originOf } from '../backlog.ts';
@@ -74,7 +75,7 @@ export function checkOtherRuns(facts: Facts, tasks: readonly TaskProgress[]): Re
       !facts.backlog && inTheWay.every((other) => failedToo.includes(other) && endingOf(other.status) !== 'succeeded');
     reasons.push(mayLapse ? { ...reason, mayLapse } : reason);
   } else if (newer.length > harmless.length) {
-    reasons.push(note('newer-run', `Approved by ${approval!.by}: ${heading(newer)}`));
+    reasons.push(note('newer-run', waivedBy(approval!.by, heading(newer))));
   } else if (newer.length > 0) {
     reasons.push(
       note('newer-runs-failed', `Newer runs have failed too, and are still to be rerun: ${list(idsOf(newer))}.`),
