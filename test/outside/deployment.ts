@@ -33,7 +33,10 @@ export async function deployment(simulator, policy) {
   const folder = mkdtempSync(join(tmpdir(), 'tuckpoint-layer-'));
   const settings = {
     deployment: 'outside',
+    stackName: 'Tuckpoint',
     sweepSeconds: 300,
+    eventBus: 'default',
+    channels: [],
     tableName: 'ledger',
     stateMachineArn,
     noticeQueueUrl: `${moto.url}/${ACCOUNT}/notices`,
