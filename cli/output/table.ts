@@ -6,9 +6,18 @@ import { styled, type Line } from './terminal.ts';
 export type Cell = string | number;
 
 const MAX_CELL_LENGTH = 48;
-const MAX_LAST_CELL_LENGTH = 200;
+const MAX_LONG_CELL_LENGTH = 200;
 
 export const cellText = (cell: Cell): string => (typeof cell === 'number' ? cell.toLocaleString('en-US') : cell);
+
+/** Names often differ only at the end, so those that a cut would make alike are given more room. */
+function cutApart(cells: readonly string[], widest: number): string[] {
+  const alike = Map.groupBy(new Set(cells), (cell) => oneLine(cell, widest));
+  return cells.map((cell) => {
+    const cut = oneLine(cell, widest);
+    return alike.get(cut)!.length > 1 ? oneLine(cell, MAX_LONG_CELL_LENGTH) : cut;
+  });
+}
 
 /** Aligned columns. A cell is kept to one line, so that no text can pass for another row. */
 export function table(
@@ -17,9 +26,14 @@ export function table(
   widest = MAX_CELL_LENGTH,
 ): Line[] {
   const last = columns.length - 1;
-  const texts = [columns, ...rows].map((row) =>
-    row.map((cell, at) => oneLine(cellText(cell), at === last ? MAX_LAST_CELL_LENGTH : widest)),
+  const all = [columns, ...rows];
+  const byColumn = columns.map((_, at) =>
+    cutApart(
+      all.map((row) => cellText(row[at] ?? '')),
+      at === last ? MAX_LONG_CELL_LENGTH : widest,
+    ),
   );
+  const texts = all.map((_, row) => byColumn.map((cells) => cells[row]!));
   const widths = columns.map((_, at) => Math.max(...texts.map((row) => stringWidth(row[at] ?? ''))));
   const pad = (text: string, at: number) => {
     const gap = ' '.repeat(widths[at]! - stringWidth(text));
