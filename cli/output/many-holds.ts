@@ -1,11 +1,10 @@
 import type { Answer, Preview } from '../../shared/api/operations/preview-answers.ts';
+import { DAILY_CAP, previewedCauses } from '../../shared/notify/preview-wording.ts';
 import { count, list } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
 import { withFlags } from '../../shared/text/shell.ts';
 import { table } from './table.ts';
 import { indented, styled, type Line } from './terminal.ts';
-
-const EXAMPLES = 3;
 
 const section = (heading: string, lines: Line[]): Line[] => ['', styled('bold', heading), ...lines];
 const jobOf = ({ jobName, jobId }: { jobName?: string; jobId?: string }) => jobName ?? jobId ?? '';
@@ -15,27 +14,16 @@ function tasksOf({ tasks, taskCount = 0 }: Preview['toAnswer'][number]): string 
   return list(taskCount > tasks.length ? [...tasks, `${taskCount - tasks.length} more`] : tasks, Infinity);
 }
 
-/** Each cause once, with what waiving it accepts and its first few distinct messages. */
-function reasonLines(toAnswer: Preview['toAnswer'], answer: Answer['answer']): Line[] {
-  const byCause = Map.groupBy(
-    toAnswer.flatMap(({ reasons }) => reasons),
-    ({ cause }) => cause,
-  );
-  return [...byCause].flatMap(([cause, reasons]): Line[] => {
-    const messages = [...new Set(reasons.map(({ message }) => message))];
-    const risk = answer === 'approve' && reasons[0]!.risk;
-    return [
-      [
-        '  ',
-        styled('yellow', oneLine(cause, 100)),
-        `, for ${count(reasons.length, 'run')}`,
-        risk ? styled('red', `. An approval ${risk}.`) : '',
-      ],
-      ...messages.slice(0, EXAMPLES).map((message) => `    ${oneLine(message, 300)}`),
-      ...(messages.length > EXAMPLES ? [`    and ${count(messages.length - EXAMPLES, 'other message')}`] : []),
-    ];
-  });
-}
+const reasonLines = (toAnswer: Preview['toAnswer'], answer: Answer['answer']): Line[] =>
+  previewedCauses(toAnswer, answer).flatMap(({ cause, runs, risk, examples }): Line[] => [
+    [
+      '  ',
+      styled('yellow', oneLine(cause, 100)),
+      `, for ${count(runs, 'run')}`,
+      risk ? styled('red', `. An approval ${risk}.`) : '',
+    ],
+    ...examples.map((example) => `    ${oneLine(example, 320)}`),
+  ]);
 
 /** Runs, each with the words that say why it was not answered. */
 export const whyLines = (heading: string, runs: readonly { runId: string; why?: string }[], flags: string[]): Line[] =>
@@ -64,7 +52,7 @@ function answeredLines(toAnswer: Preview['toAnswer'], answer: Answer['answer']):
   return [
     styled('bold', `${runs} to approve, oldest first:`),
     ...table(['Run', 'Job', 'Waives', 'Reruns'], rows),
-    ...section('Waived:', [...reasonLines(toAnswer, answer), "  the job's maxRepairsPerDay, if these runs reach it"]),
+    ...section('Waived:', [...reasonLines(toAnswer, answer), `  ${DAILY_CAP}`]),
     '',
     'Each run is checked again at its turn, and any other reason holds it.',
     ...(sharesJob ? ["A job's runs go one at a time, and stop at the first that fails."] : []),

@@ -7,6 +7,7 @@ import { answerSchema, type Preview } from '../api/operations/preview-answers.ts
 import { LEDGER_CONCURRENCY } from '../ledger/table.ts';
 import { flagsOf, type Sender } from '../notify/compose.ts';
 import { inertLine } from '../notify/message.ts';
+import { DAILY_CAP, previewedCauses } from '../notify/preview-wording.ts';
 import { confirmButtons, type GroupButton, type ListButton } from '../notify/slack/buttons.ts';
 import { fitsWhole, slackPayload } from '../notify/slack/layout.ts';
 import { ANSWER_SECONDS } from '../notify/slack/settings.ts';
@@ -95,14 +96,13 @@ const describeJobs = (holds: Held[]) =>
     (runs) => `${inertLine(runs[0]!.jobName ?? 'Unknown', 80)}: ${count(runs.length, 'run')}`,
   );
 
-function describeReasons(holds: Held[], answer: GroupButton['answer']): string[] {
-  const reasons = holds.flatMap((one) => one.reasons);
-  return [...Map.groupBy(reasons, ({ cause, risk }) => `${cause} ${risk}`).values()].map((same) => {
-    const { cause, message, risk } = same[0]!;
-    const accepted = answer === 'approve' && risk ? `\nApproving ${risk}.` : '';
-    return `Held for ${inertLine(cause, 100)} (${same.length}), such as: ${inertLine(message, 300)}${accepted}`;
-  });
-}
+const describeReasons = (holds: Held[], answer: GroupButton['answer']): string[] => [
+  ...previewedCauses(holds, answer).map(({ cause, runs, risk, examples }) => {
+    const lines = examples.map((example) => inertLine(example, 320));
+    return outline(`Held for ${inertLine(cause, 100)} (${runs}):`, lines) + (risk ? `\nApproving ${risk}.` : '');
+  }),
+  ...(answer === 'approve' ? [`Also waived: ${DAILY_CAP}.`] : []),
+];
 
 /** Answers the holds that the question counted, and none that has come or changed since. `done` is for the channel. */
 export async function answerList(

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { BUG } from '../support/fixtures/errors.ts';
 import { APPEND } from '../support/fixtures/tables.ts';
-import { ask, heading, picture, queued, region, soon, test, textOf } from './browser.ts';
+import { ask, goTo, heading, picture, queued, region, SIZES, sliced, soon, test, textOf } from './browser.ts';
 
 const DENIED = { error: '[INSUFFICIENT_PERMISSIONS] User does not have SELECT on Table orders.' };
 
@@ -42,4 +42,16 @@ test('a group can be rejected, and its holds found one by one', async ({ scene }
   expect(await textOf(page, 'Your answer')).toContain('3 rejected');
   await soon(() => queued(page)).toEqual([]);
   expect(scene.simulator.records.repairs).toEqual([]);
+});
+
+test('the preview shows each error that the cause stands for, and all that is waived', async ({ scene }) => {
+  for (const error of [`${DENIED.error} Nor on salaries.`, DENIED.error, DENIED.error])
+    await scene.held('idempotent', { error });
+  const page = await scene.open();
+  await page.setViewportSize(SIZES.phone);
+  await goTo(page, await page.locator('.queue a').first().getAttribute('href'));
+  const { dialog } = await ask(page, 'Repair 3 runs');
+  expect(await dialog.innerText()).toMatch(/maxRepairsPerDay[^]*2 runs: .*orders\.\n+1 run: .*salaries/);
+  expect(await sliced(page)).toEqual([]);
+  await picture(page, 'preview-phone');
 });

@@ -61,11 +61,11 @@ test('a summary asks with a count, and answers only the runs that it counted, of
 });
 
 /** Holds of one cause, whose messages are posted but for the summary. */
-async function burst(runs) {
+async function burst(runs, errorOf = () => DENIED) {
   const app = slackApp();
   const world = await startManagedWorld(app.options);
   const connected = await app.connect(world);
-  const runIds = Array.from({ length: runs }, () => world.start([DENIED, {}]));
+  const runIds = Array.from({ length: runs }, (_, n) => world.start([errorOf(n), {}]));
   for (const runId of runIds) await world.outcome(runId);
   await connected.deliver();
   const folded = runIds.filter((runId) => !connected.slack.messages.some(({ text }) => text.includes(runId)));
@@ -92,4 +92,18 @@ test('a summary counts only open holds, and loses its buttons with the last, whe
   await world.outcome(folded[2].runId);
   await deliver();
   expect([summary.earlier.length, slack.refused]).toEqual([1, []]);
+});
+
+test('the question shows each error that the cause stands for, and all that is waived', async () => {
+  const salaries = { error: "PERMISSION_DENIED: User does not have MODIFY on Table 'prod.hr.salaries'." };
+  const { sumUp, click } = await burst(5, (n) => (n === 4 ? salaries : DENIED));
+  const summary = await sumUp();
+  const errors = /4 runs: .*SELECT on Table.*\n +1 run: .*MODIFY on Table/;
+  const [approving, rejecting] = [
+    await click(summary, 'Approve all…', LISTED),
+    await click(summary, 'Reject all…', LISTED),
+  ];
+  for (const question of [approving, rejecting]) expect(question).toMatch(errors);
+  expect(approving).toContain('maxRepairsPerDay');
+  expect(rejecting).not.toContain('maxRepairsPerDay');
 });

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { WorkspaceStatus } from '../../../shared/api/operations/status.ts';
+import { DAILY_CAP, previewedCauses } from '../../../shared/notify/preview-wording.ts';
 import { count, list, span } from '../../../shared/text/phrases.ts';
 import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';
@@ -143,7 +144,8 @@ function Preview(props: Question & { workspace: string; send: (note?: string) =>
   const { workspace, answer, causes, preview } = props;
   const { toAnswer, stillHeld, passedOver } = preview;
   const repairs = answer === 'approve';
-  const risks = new Set(toAnswer.flatMap(({ reasons }) => reasons.flatMap(({ risk }) => (repairs && risk) || [])));
+  const answered = previewedCauses(toAnswer, answer);
+  const risks = new Set(answered.flatMap(({ risk }) => risk ?? []));
   const rerunOf = ({ tasks = [], taskCount = 0 }: (typeof toAnswer)[number]) =>
     `Reruns ${list([...tasks, ...(taskCount > tasks.length ? [`${taskCount - tasks.length} more`] : [])], Infinity)}.`;
   const section = (title: string, rows: Row[]) =>
@@ -166,10 +168,15 @@ function Preview(props: Question & { workspace: string; send: (note?: string) =>
     >
       <p>
         {repairs
-          ? `Only ${list(causes)} is waived. Each run is checked again alone, and a new reason holds it again.`
+          ? `This waives only ${list(causes)}, and ${DAILY_CAP}. Each run is checked again alone, and a new reason holds it again.`
           : 'The holds end, and the runs stay failed. Rows that they wrote stay too.'}
       </p>
       {risks.size > 0 && <p class="notice warn">Each repair {[...risks].join('; it ')}.</p>}
+      {repairs && answered.length > 0 && (
+        <section aria-label="Waived">
+          {answered.flatMap(({ examples }) => examples.map((example) => <pre>{example}</pre>))}
+        </section>
+      )}
       {section(
         'Staying held, for a further reason',
         stillHeld.map((run) => ({ ...run, text: run.further[0] ? `Also held for ${list(run.further)}.` : run.why })),
