@@ -1,6 +1,7 @@
 import type { Outcome } from '../model/outcome.ts';
 import type { RunRef } from '../model/runs/ids.ts';
 import { answersTo, summaryOf } from './next-steps.ts';
+import { risksOf } from './risks.ts';
 
 export const ANSWER_NAMES = ['rollback', 'remedy', 'approve', 'remember', 'reject'] as const;
 export type AnswerName = (typeof ANSWER_NAMES)[number];
@@ -11,6 +12,8 @@ export interface OfferedAnswer {
   purpose: string;
   /** Whether it accepts harm to a table. */
   risky: boolean;
+  /** What else it accepts. Each completes "The repair". */
+  otherRisks: string[];
 }
 
 /** What can be answered, for a receiver that has buttons. */
@@ -29,9 +32,13 @@ export function offerOf({ workspace, runId }: RunRef, hold: Outcome, allowsRollb
   const answers = answersTo(summary).flatMap(({ name, verb, purpose }): OfferedAnswer[] => {
     if (name === 'undo' || verb === 'rollback') return [];
     const risky = name !== 'reject' && (name === 'rollback' ? summary.riskAfterRollback : summary.risk) !== undefined;
-    const answer = { name, purpose, risky };
+    const otherRisks = name === 'reject' ? [] : risksOf(hold, { rollback: name === 'rollback' }).others;
+    const answer = { name, purpose, risky, otherRisks };
     if (name !== 'approve' || !offersRemembering(hold)) return [answer];
-    return [answer, { name: 'remember', purpose: `${purpose}, and vouch for the quoted code until it changes`, risky }];
+    return [
+      answer,
+      { ...answer, name: 'remember', purpose: `${purpose}, and vouch for the quoted code until it changes` },
+    ];
   });
   return { workspace, runId, hold: hold.id, answers };
 }

@@ -173,6 +173,21 @@ test('"remember" is offered for quoted code, and the next failure needs nobody',
   expect((await world.listed()).approvals).toMatchObject([{ by: `slack:${TEAM}/${LISTED} (listed)` }]);
 });
 
+test('the question before an approval names a risk that is to no table', async () => {
+  const app = slackApp();
+  const post = 'import requests\nrequests.post("https://billing.example.com/invoices")';
+  const world = await nightly([READ, post, REPLACES], app.options);
+  const { slack, deliver } = await app.connect(world);
+  await world.fails();
+  await deliver();
+  const risky = expect.stringContaining('repeats the outside effect');
+  expect(buttonsOf(slack.messages[0]).map(({ confirm }) => confirm.text.text)).toEqual([
+    risky,
+    risky,
+    'To leave it failed.',
+  ]);
+});
+
 test('a remedy that the policy does not allow is one click', async () => {
   const app = slackApp();
   const it = await remedyWorld({ ...app.options, policy: { moreMemory: undefined } });
@@ -195,7 +210,10 @@ test.for([
     expect((await it.outcome()).reasons[0].code).toBe('job-changed');
     await it.deliver();
     const [approve] = buttonsOf(it.slack.messages.at(-1));
-    expect([approve.style, approve.confirm.text.text]).toEqual([style, question]);
+    expect([approve.style, approve.confirm.text.text]).toEqual([
+      style,
+      `${question} The repair runs the job as it is now.`,
+    ]);
     const status = shownStatus(await it.operations.status(it.ref.workspace), undefined, []);
     expect(
       workspaceLines(status, {})

@@ -2,6 +2,7 @@ import type { ActionsBlock, Button } from '@slack/types';
 import * as z from 'zod';
 import { causeSchema } from '../../model/hold-cause.ts';
 import { runRefSchema, workspaceNameSchema } from '../../model/runs/ids.ts';
+import { oneLine } from '../../text/plain.ts';
 import type { Message } from '../message.ts';
 import { ANSWER_NAMES, type OfferedAnswer, type AnswerName, type Offer } from '../offer.ts';
 import { pieces, plain } from './layout.ts';
@@ -69,11 +70,13 @@ const button = (label: string, value: ButtonValue, more: Partial<Button> = {}): 
 });
 
 /** Slack's own dialog, against a slip of the thumb. It is too small for a rollback, which the worker asks about. */
-function dialog({ name, purpose, risky }: OfferedAnswer, runId: string, isWhole: boolean): Button['confirm'] {
+function dialog(answer: OfferedAnswer, runId: string, isWhole: boolean): Button['confirm'] {
+  const { name, purpose, risky, otherRisks } = answer;
+  const accepted = otherRisks.length > 0 ? ` The repair ${otherRisks.join('; it ')}.` : '';
   const unseen = isWhole || name === 'reject' ? '' : ' This also waives the reasons that did not fit in the message.';
   return {
     title: plain(`Run ${runId}`),
-    text: plain(pieces(`${purpose}.${unseen}`, MAX_DIALOG_LENGTH)[0]!),
+    text: plain(pieces(oneLine(`${purpose}.${unseen}${accepted}`, MAX_DIALOG_LENGTH), MAX_DIALOG_LENGTH)[0]!),
     confirm: plain(LABELS[name]),
     deny: plain('Cancel'),
     style: risky ? 'danger' : 'primary',
