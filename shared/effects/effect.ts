@@ -61,6 +61,15 @@ export interface CodeInput {
   isGuarded: boolean;
 }
 
+export interface Removal {
+  target: Target;
+  at: Location;
+  /** It takes all of the target, whenever the task succeeds. */
+  isWhole?: true;
+  /** It replaces files under the names that they had. */
+  keepsNames?: true;
+}
+
 export interface Reading {
   effects: Effect[];
   /** The tables whose rows it reads and whose names could be worked out, with as many parts as the code gives. */
@@ -71,7 +80,9 @@ export interface Reading {
   pathsRead?: string[];
   inputs?: CodeInput[];
   /** What it moves, deletes, truncates or overwrites, and where. */
-  removals?: { target: Target; at: Location }[];
+  removals?: Removal[];
+  /** The sources of its streams and of `COPY INTO`, and its checkpoints. They too are compared, and never shown. */
+  loadsFrom?: Target[];
   /** The first place where what it reads or writes depends on today's date. An audit timestamp does not count. */
   clock?: Location;
   /** The first such place that goes by more than the date. */

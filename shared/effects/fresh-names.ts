@@ -16,6 +16,10 @@ export function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
   return hasFreshName ? RANDOM : 0;
 }
 
+/** Whether Spark has written part files here, other than from a stream, which writes each once. */
+export const hasRewrittenParts = (recorder: Recorder, source: Target): boolean =>
+  recorder.writesTo(source).some(({ makesParts }) => makesParts);
+
 /** What a copy writes: its destination, or a new file there if that may be a folder which keeps its old ones. */
 export function copiedTo(recorder: Recorder, from: Target, to: Target): Target {
   if (recorder.branch.hasCleared(to)) return to;

@@ -1,10 +1,10 @@
 import { effectsOf, inputsOf } from './classify.ts';
-import type { CodeInput, Location, Reading } from './effect.ts';
+import type { CodeInput, Location, Reading, Removal } from './effect.ts';
 import { Flow } from './flow.ts';
 import { isKnown } from './holes.ts';
 import { Budget, PastLimit } from './limits.ts';
 import { Process } from './process.ts';
-import { locationOf, Recorder } from './recorder.ts';
+import { locationOf, Recorder, type RecordedWrite } from './recorder.ts';
 import { Session, type Context } from './session.ts';
 import { isScratch } from './targets.ts';
 import type { TaskCode, Workspace } from './task-code.ts';
@@ -37,7 +37,8 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
   const read = inputsOf(recorder).filter((target) => target.kind === 'path' && !isScratch(target));
   const removals = recorder.writes
     .filter((write) => ['delete', 'overwrite'].includes(write.operation) && !recorder.temporaries.isRemoved(write))
-    .map(({ target, site }) => ({ target, at: locationOf(site) }));
+    .map(removalOf);
+  const loadsFrom = [...recorder.loadsFrom, ...recorder.writes.flatMap(({ checkpoint }) => checkpoint ?? [])];
   const inputs = namedInputsOf(recorder);
   return {
     effects: effectsOf(recorder, workspace),
@@ -46,12 +47,20 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
     ...(read.length > 0 && { pathsRead: [...new Set(read.map(({ name }) => name))] }),
     ...(inputs.length > 0 && { inputs }),
     ...(removals.length > 0 && { removals }),
+    ...(loadsFrom.length > 0 && { loadsFrom }),
     ...(recorder.clock && { clock: locationOf(recorder.clock) }),
     ...(recorder.timeOfDay && { timeOfDay: locationOf(recorder.timeOfDay) }),
     ...(recorder.taskValue && { taskValue: locationOf(recorder.taskValue) }),
     ...(idempotent && { idempotent }),
   };
 }
+
+const removalOf = ({ target, site, operation, where, doubt, isConditional, makesParts }: RecordedWrite): Removal => ({
+  target,
+  at: locationOf(site),
+  ...(!where && !doubt && !isConditional && { isWhole: true }),
+  ...(operation === 'overwrite' && target.kind === 'path' && !target.delta && !makesParts && { keepsNames: true }),
+});
 
 /** A test for something that the code never reads, such as a flag, is no sign of an input. Nor is what it writes or removes. */
 function namedInputsOf({ inputs, writes }: Recorder): CodeInput[] {

@@ -93,6 +93,8 @@ export class Recorder {
   readonly reads: readonly RecordedRead[] = this.#reads.all;
   readonly writes: readonly RecordedWrite[] = this.#writes.all;
   readonly listings: Listing[] = [];
+  /** The sources of its streams and of `COPY INTO`. */
+  readonly loadsFrom: Target[] = [];
   /** What it reads, lists or tests for. */
   readonly inputs: (CodeInput & { isTest: boolean })[] = [];
   readonly others: (Pick<

@@ -1,4 +1,4 @@
-import { hole, isKnown, isName, mayEqual, startApart } from './holes.ts';
+import { hole, isKnown, isName, knownParts, mayEqual, startApart } from './holes.ts';
 
 /** Something that code reads or writes. Its name may have holes. */
 export interface Target {
@@ -23,6 +23,9 @@ export const SCHEME = /^([a-z][a-z\d+]*):(\/\/)?/i;
 /** On the driver's temporary disk, which no other job reads. */
 export const isScratch = ({ name }: Target): boolean =>
   /^file:\/(tmp|var\/tmp|local_disk0|databricks\/driver)(\/|$)/.test(name);
+
+/** A name of which nothing is known shows nothing. */
+export const isNamed = ({ name }: Target): boolean => /\w/.test(knownParts(name.replace(/^\w+:/, '')).join(''));
 
 /** Whether all of `inner` is surely within `outer`. */
 export const contains = (outer: Target, inner: Target): boolean =>

@@ -282,3 +282,55 @@ test('the child runs of a decision share its limit on tasks', async () => {
   const effects = [...(await codeOf(runId)).values()].flatMap(({ reached }) => reached);
   expect(effects.filter(({ does }) => does.includes('at most 200 tasks'))).toHaveLength(2 + 2 * 101 - 200);
 });
+
+describe('a child whose tasks are each repeatable alone', () => {
+  const sql = (text) => `spark.sql("${text}")`;
+  const FOLDER = '/Volumes/prod/raw/landing';
+  const COPIES = sql(`COPY INTO ${ORDERS} FROM '${FOLDER}' FILEFORMAT = PARQUET`);
+  const STREAMS = `spark.readStream.table("prod.raw.staged").join(spark.table("prod.raw.shops"), "shop").writeStream.option("checkpointLocation", "${FOLDER}/cp").toTable("${ORDERS}")`;
+  const BACKS_UP = sql(`CREATE OR REPLACE TABLE prod.sales.before AS SELECT * FROM ${ORDERS}`);
+
+  /** The child's second task commits to the orders, and its third fails once. */
+  async function verdictAfter(...codes) {
+    const keys = [...codes.keys()].map((index) => `step${index}`);
+    const policy = { jobs: [{ match: { name: 'child' } }, { match: { name: 'parent' } }] };
+    const world = await startWorld({ policy, sweepMinutes: 0 });
+    onTestFinished(() => world.close());
+    world.simulator.addTable(ORDERS, []);
+    for (const [index, code] of [...codes, READS].entries())
+      world.simulator.addCode({ [`/jobs/${keys[index] ?? 'report'}`]: notebook(code) });
+    const reports = [...ONCE];
+    const script = { [keys.at(-1)!]: { writes: [APPEND] }, report: () => reports.shift() ?? {} };
+    const child = world.addJob(chain([...keys, 'report'], { name: 'child', ...DATED }), script);
+    const tasks = { first: [], call: { run_job_task: { job_id: child } } };
+    const runId = world.simulator.start(world.addJob(graph(tasks, { name: 'parent', ...DATED })));
+    return (await world.settled(runId)).outcome.reasons[0].code;
+  }
+
+  test.for([
+    ['reads the table that a later one replaces', BACKS_UP, writes('overwrite')],
+    ['empties the table that a later one loads once', sql(`TRUNCATE TABLE ${ORDERS}`), COPIES],
+    [
+      'writes the part files that a later one copies',
+      `spark.range(3).write.mode("overwrite").parquet("${FOLDER}")`,
+      COPIES,
+    ],
+    ['replaces the source of a stream', writes('overwrite', '"prod.raw.staged"'), STREAMS],
+    ['removes the checkpoint of a stream', `dbutils.fs.rm("${FOLDER}/cp", True)`, STREAMS],
+    [
+      'reads the file that a later one replaces',
+      `open("${FOLDER}/mark").read()`,
+      `open("${FOLDER}/mark", "w").write("1")`,
+    ],
+  ])('is not run from the top if one %s', async ([, ...codes]) => {
+    expect(await verdictAfter(...codes)).toBe('left-to-child');
+  });
+
+  test.for([
+    ['reads what an earlier one has built', writes('overwrite'), BACKS_UP, sql(`TRUNCATE TABLE ${ORDERS}`)],
+    ['writes a named file that a later one copies', `dbutils.fs.put("${FOLDER}/a.json", "1", True)`, COPIES],
+    ['replaces a table that a stream only joins', writes('overwrite', '"prod.raw.shops"'), STREAMS],
+  ])('is run from the top if one %s', async ([, ...codes]) => {
+    expect(await verdictAfter(...codes)).toBe('succeeded');
+  });
+});

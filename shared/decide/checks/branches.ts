@@ -1,7 +1,6 @@
 import type { Reading } from '../../effects/effect.ts';
-import { knownParts } from '../../effects/holes.ts';
 import { mayBeSameMounted } from '../../effects/mounts.ts';
-import { mayOverlap, table, type Target } from '../../effects/targets.ts';
+import { isNamed, mayOverlap, table, type Target } from '../../effects/targets.ts';
 import { extended, hold, located, type Reason } from '../../model/reasons.ts';
 import { attemptsThatRan, type TaskProgress } from '../../model/runs/progress.ts';
 import { Unavailable } from '../../util/errors.ts';
@@ -27,9 +26,6 @@ export function ranBeside({ progress, policy }: LoadedRun, tasks: readonly TaskP
       !handlers.has(other) && attemptsThatRan(other).some(({ endedAt }) => endedAt >= since) && !isBeforeAll(other),
   );
 }
-
-/** A name of which nothing is known shows nothing. */
-const isNamed = ({ name }: Target) => /\w/.test(knownParts(name.replace(/^\w+:/, '')).join(''));
 
 const inputsOf = ({ tablesRead, pathsRead = [] }: Reading): Target[] =>
   [

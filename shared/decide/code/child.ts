@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Effect, TaskReading } from '../../effects/effect.ts';
+import { afterEarlier } from '../../effects/tasks/parts.ts';
 import { together } from '../../effects/tasks/readings.ts';
 import { attemptsThatRan, type TaskProgress } from '../../model/runs/progress.ts';
 import type { TableDeclaration } from '../../policy/schema.ts';
@@ -75,8 +76,15 @@ function partOf(task: TaskProgress, child: ChildFacts) {
   if (grounds === 'never-ran' || grounds === 'no-effects') return { reading, rerun, reached: [], tables: [] };
 
   const { obstacles, tables } = safetyOf(task, child);
-  const open = [...obstacles, ...tables.flatMap(({ writes }) => writes)].map(({ effect }) => effect);
-  const cleared = (reading?.reached ?? []).filter((effect) => !open.includes(effect));
+  const ownOpen = [...obstacles, ...tables.flatMap(({ writes }) => writes)].map(({ effect }) => effect);
+  const rest = (reading?.reached ?? []).filter((effect) => !ownOpen.includes(effect));
+  // The child's policy speaks for this task alone, and not for a run of the earlier ones after it.
+  const upstream = child.progress.withUpstream([task]).slice(1);
+  const earlier = upstream.flatMap((one) => readingOf(one, child)?.rerun ?? []);
+  const judged = rest.map((effect) => afterEarlier(effect, reading!.rerun, earlier, 'task'));
+  const cleared = rest.filter((effect, index) => effect === judged[index]);
+  const inSequence = judged.filter((effect, index) => effect !== rest[index]);
+  const open = [...ownOpen, ...inSequence];
   const shown = open.map(ofChild);
   const doubts = grounds || (obstacles.length > 0 && !isWithdrawn) ? [] : [unshown];
   const reached = [
@@ -91,7 +99,10 @@ function partOf(task: TaskProgress, child: ChildFacts) {
     ...doubts,
   ];
   const hasFinished = mayHaveFinishedWork(task) && (task.ending === 'succeeded' || reading?.finished?.length !== 0);
-  const names = tables.map(({ declaration }) => declaration.table);
+  const names = [
+    ...tables.map(({ declaration }) => declaration.table),
+    ...inSequence.flatMap((one) => one.table ?? []),
+  ];
   const finished = hasFinished
     ? { runId: child.run.id, key, effects: [...shown, ...doubts], tables: names }
     : undefined;

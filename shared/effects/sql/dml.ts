@@ -1,3 +1,4 @@
+import { hasRewrittenParts } from '../fresh-names.ts';
 import { isKnown, shapeOf } from '../holes.ts';
 import { plainRows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -106,7 +107,8 @@ export function copyInto(context: Context, cursor: Cursor): void {
   const source = new Cursor(cursor.sees('(') ? cursor.group() : sql`SELECT * FROM ${[cursor.next()]}`);
   const select = source.until('FROM');
   source.expect('FROM');
-  const rows = runQuery(context, sql`${select} FROM read_files(${[token('string', source.next().text)]})`);
+  const location = source.next().text;
+  const rows = runQuery(context, sql`${select} FROM read_files(${[token('string', location)]})`);
   const clauses = cursor.rest();
   if (after(clauses, 'VALIDATE')) return;
   const options = after(clauses, 'COPY_OPTIONS')?.group() ?? [];
@@ -115,9 +117,14 @@ export function copyInto(context: Context, cursor: Cursor): void {
     clauses.some(isBareHole) ||
     !isKnown([...settings.keys()].join()) ||
     (settings.get('force') ?? 'false').toLowerCase() !== 'false';
+  context.recorder.loadsFrom.push(path(location));
+  // It remembers files by their names.
+  const doubt = hasRewrittenParts(context.recorder, path(location))
+    ? 'copies files into a table that a rerun writes again under other names'
+    : undefined;
   const memory = mayForce
     ? { doubt: 'copies files into a table again, even if they were loaded' }
-    : { progress: 'COPY INTO' as const };
+    : { progress: 'COPY INTO' as const, doubt };
   writeTable(context, parts, { operation: 'append', rows: { ...rows, satisfies: [] }, ...memory });
 }
 

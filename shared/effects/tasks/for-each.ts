@@ -1,9 +1,9 @@
-import { isAmong } from '../../model/delta/table-name.ts';
 import { innerSettings, isRecord } from '../../model/runs/parameters.ts';
 import type { RawSettings } from '../../model/runs/run.ts';
-import type { Effect, Reading } from '../effect.ts';
+import type { Reading } from '../effect.ts';
 import { hole, taintIn } from '../holes.ts';
 import type { TaskToRead, TaskInput } from './input.ts';
+import { afterEarlier } from './parts.ts';
 import { together } from './readings.ts';
 import { References } from './references.ts';
 import { textOf } from './settings.ts';
@@ -23,15 +23,9 @@ function parseInputs(text: string): unknown[] | undefined {
 const distinct = <T>(values: readonly T[]) => [...new Map(values.map((one) => [JSON.stringify(one), one])).values()];
 
 /** A failed iteration does not stop the later ones, so by the time that it is rerun they may have changed its input. */
-function afterEarlierReads(reading: Reading, index: number, all: readonly Reading[]): Reading {
-  const read = all.slice(0, index).flatMap(({ tablesRead }) => tablesRead);
-  const effects = reading.effects.map((effect): Effect => {
-    const { kind, table, operation, does } = effect;
-    const isInput = table && operation !== 'ddl' && isAmong(table, read);
-    if (kind !== 'repeatable' || !isInput) return effect;
-    return { ...effect, kind: 'delta-write', does: `${does} that an earlier iteration reads`, readsItself: true };
-  });
-  return { ...reading, effects };
+function afterEarlierIterations(reading: Reading, index: number, all: readonly Reading[]): Reading {
+  const earlier = all.slice(0, index);
+  return { ...reading, effects: reading.effects.map((effect) => afterEarlier(effect, reading, earlier, 'iteration')) };
 }
 
 /** A for-each task does what its inner task does, for each input. */
@@ -56,6 +50,6 @@ export function readForEach(toRead: TaskToRead, read: (input: TaskInput) => Read
   return together(
     each
       .map(({ input, resolvedValues }) => read({ ...toRead, task, resolvedValues, iteration: { input } }))
-      .map(afterEarlierReads),
+      .map(afterEarlierIterations),
   );
 }

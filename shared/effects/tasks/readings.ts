@@ -31,6 +31,7 @@ export function together(readings: readonly Reading[]): Reading {
   const pathsRead = readings.flatMap((reading) => reading.pathsRead ?? []);
   const inputs = readings.flatMap((reading) => reading.inputs ?? []);
   const removals = readings.flatMap((reading) => reading.removals ?? []);
+  const loadsFrom = readings.flatMap((reading) => reading.loadsFrom ?? []);
   const first = (place: 'clock' | 'timeOfDay' | 'taskValue') => readings.find((reading) => reading[place])?.[place];
   const [clock, timeOfDay, taskValue] = [first('clock'), first('timeOfDay'), first('taskValue')];
   const idempotent = readings.every((reading) => reading.idempotent) && readings[0]?.idempotent;
@@ -41,6 +42,7 @@ export function together(readings: readonly Reading[]): Reading {
     ...(pathsRead.length > 0 && { pathsRead }),
     ...(inputs.length > 0 && { inputs }),
     ...(removals.length > 0 && { removals }),
+    ...(loadsFrom.length > 0 && { loadsFrom }),
     ...(clock && { clock }),
     ...(timeOfDay && { timeOfDay }),
     ...(taskValue && { taskValue }),

@@ -46,7 +46,7 @@ export function masked(
     rerun: {
       ...rerun,
       effects: effects.map(effect),
-      ...(removals && { removals: removals.map(({ target, at }) => ({ target, at: place(at) })) }),
+      ...(removals && { removals: removals.map((one) => ({ ...one, at: place(one.at) })) }),
       ...(clock && { clock: place(clock) }),
       ...(timeOfDay && { timeOfDay: place(timeOfDay) }),
       ...(taskValue && { taskValue: place(taskValue) }),

@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import { verdicts } from './support.ts';
+import { T, verdicts } from './support.ts';
 
 const EXPORT = 'p = f"{folder}/tmp/{int(time.time())}.csv"\n';
 const SAVE = 'df.toPandas().to_csv(p)\n';
@@ -22,6 +22,14 @@ describe('a file that is named afresh and deleted', () =>
       `${EXPORT}try: ${SAVE}finally: os.remove(p)`,
     ],
   }));
+
+describe('COPY INTO from a folder that the task fills', () => {
+  const copies = (from) => `spark.sql(f"COPY INTO a.b.t FROM '{folder}${from}' FILEFORMAT = CSV")`;
+  verdicts({
+    [T]: [PARTS + copies('/tmp'), PARTS + copies('')],
+    repeatable: [PARTS + copies('/in'), `df.toPandas().to_csv(folder + "/in/a.csv")\n${copies('/in')}`],
+  });
+});
 
 describe('a fresh name that is carried into another folder', () =>
   verdicts({

@@ -27,11 +27,13 @@ export class Reader extends Builder {
   table(py: Interpreter, name: string): DataFrame {
     const [current = '', version] = name.split(/@(?=v?\d+$)/i);
     const parts = partsOfName(current);
-    const seesCommits = version !== undefined || this.seesCommits(py, tableNamed(py, current));
+    const seesCommits = this.startReading(py, tableNamed(py, current)) || version !== undefined;
     return new DataFrame({ ...readTable(py, parts, { seesCommits }) }, { alias: parts.at(-1) });
   }
 
-  seesCommits(py: Interpreter, target: Target): boolean {
+  /** Notes a stream's source, and gives whether the read sees commits. */
+  startReading(py: Interpreter, target: Target): boolean {
+    if (this.isStream) py.recorder.loadsFrom.push(target);
     const byVersion = ['readChangeFeed', 'readChangeData', 'versionAsOf', 'timestampAsOf'];
     // A stream takes up whatever an earlier write of the task's commits again, unless that too is made only once.
     const takesUp = () => py.recorder.writesTo(target).some((one) => one.rows && !one.progress);
@@ -65,7 +67,7 @@ function load(self: Reader, call: Call, given: readonly (Value | undefined)[]): 
     .filter((one) => one !== null);
   const option = paths.length > 0 ? self.named('path') : self.option('path');
   const sources = option ? [...paths, option.text] : paths;
-  const read = (target: Target) => readTarget(py, target, { seesCommits: self.seesCommits(py, target) });
+  const read = (target: Target) => readTarget(py, target, { seesCommits: self.startReading(py, target) });
   return self.eachFormat(py, (format) => {
     const isFiles = FILE_FORMATS.test(format) || !isKnown(format);
     // JSON and CSV may come from an RDD.
