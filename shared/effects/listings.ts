@@ -11,6 +11,8 @@ export interface Listing {
   writesBefore: number;
   /** The task tells some of its entries from the others by their position or their rank. */
   isPickedFrom?: boolean;
+  /** How many of `Recorder.writes` came before the task first asked when an entry was changed. */
+  datedAt?: number;
 }
 
 /** A loop over items that are not known. */
@@ -30,8 +32,10 @@ export function changesListing(
   writes: readonly RecordedWrite[],
 ): boolean {
   const { target, operation, isConditional, loop, listingsBefore } = write;
-  return listings.slice(0, listingsBefore).some(({ folder, writesBefore, isPickedFrom }) => {
+  return listings.slice(0, listingsBefore).some(({ folder, writesBefore, isPickedFrom, datedAt }) => {
     if (!isListed(target, folder)) return false;
+    // The time of its last output may be the task's watermark.
+    if (operation !== 'delete' && datedAt !== undefined && writes.includes(write, datedAt)) return true;
     const isNamed = isKnown(target.name.slice(sharedStart(folder.name, target.name)));
     // To delete each entry is the same twice, and to delete the first is not.
     const takesSome = isNamed ? isPickedFrom && isConditional : isPickedFrom || !loop?.takesAll;

@@ -68,6 +68,8 @@ export class Session {
   readonly storage: Settings<{ delta: boolean; location?: string }>;
   /** The columns that it has declared for a table, in order and with commas between. */
   readonly columns: Settings<string>;
+  /** Those of them that the table numbers itself, in the same form. */
+  readonly generated: Settings<string>;
   readonly conf: Settings<string>;
   readonly environment: Settings<string>;
   widgets: Settings<string>;
@@ -104,6 +106,7 @@ export class Session {
       (storage) => storage,
     );
     this.columns = new Settings(flow, {}, either, (names) => names);
+    this.generated = new Settings(flow, {}, either, (names) => names);
     this.conf = texts(flow, sparkConf);
     this.environment = texts(flow, environment);
     this.widgets = new Settings(flow, parameters, either, (value) => value);

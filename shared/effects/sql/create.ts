@@ -114,6 +114,12 @@ function storageOf(clauses: Tokens) {
   return { format, delta: format === 'delta', ...(location !== undefined && { location }) };
 }
 
+/** The declared columns in which the table gives each row an id of its own. */
+function generatedIn(declared: readonly Tokens[]): string | undefined {
+  const isId = (column: Tokens) => after(column, 'AS IDENTITY', 'DEFAULT UUID') !== undefined;
+  return declared.flatMap((column) => (isId(column) ? column[0]!.text.toLowerCase() : [])).join() || undefined;
+}
+
 function createTable(context: Context, { parts, ifExists, isTemporary, clauses, query }: Definition): void {
   const { session, recorder } = context;
   const clone = after(clauses, 'CLONE');
@@ -137,6 +143,7 @@ function createTable(context: Context, { parts, ifExists, isTemporary, clauses, 
     !first || CONSTRAINTS.includes(first.key) ? [] : first.text.toLowerCase(),
   );
   session.columns.set(target.name, names.join() || undefined);
+  session.generated.set(target.name, generatedIn(declared));
   if (rows && !/^(delta|iceberg|parquet|csv|json|text|orc|avro|xml|hive|textfile)$/.test(format))
     return recorder.outside('creates a table in another system');
 

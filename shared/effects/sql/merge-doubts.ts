@@ -72,7 +72,7 @@ function isKey(term: Term): boolean {
 /** Why a rerun may have other keys, if they have this taint. */
 export function doubtOfKeyWith(taint: Taint): string | undefined {
   if (taint & FRESH) return 'on a key that is made afresh';
-  return taint & TIED ? 'on a key that comes from whichever duplicate or tied row is kept' : undefined;
+  return taint & TIED ? 'on a key that depends on the order of rows, or on which duplicate is kept' : undefined;
 }
 
 function doubtOfKey({ on, source, clauses }: Merge): string | undefined {

@@ -1,6 +1,6 @@
 import { hole, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
 import type { Write } from '../recorder.ts';
-import { joinRows, plainRows, taintOfRows, type Rows } from '../rows.ts';
+import { joinRows, plainRows, taintOfColumn, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { mayOverlap, table, type Target } from '../targets.ts';
 import { path } from '../uris.ts';
@@ -41,6 +41,15 @@ export function readTarget({ recorder }: Context, target: Target, { seesCommits 
     .reduce(joinRows, plainRows());
 }
 
+/** A table that numbers its rows gives them other numbers each time that the task loads it anew. */
+function withGenerated({ session, recorder }: Context, target: Target, rows: Rows): Rows {
+  const names = session.generated.get(target.name)?.split(',');
+  const removes = ({ operation }: Write) => operation === 'overwrite' || operation === 'delete';
+  if (!names || !recorder.writesTo(target).some(removes)) return rows;
+  const ids = names.map((name) => [name, taintOfColumn(rows, name) | TIED] as const);
+  return { ...rows, tainted: new Map([...rows.tainted, ...ids]) };
+}
+
 /** What the views of `information_schema` show. */
 const INFORMATION = [
   [/_tags$/, 'tag'],
@@ -62,7 +71,7 @@ export function readTable(context: Context, parts: readonly string[], { seesComm
   const described = /(?:^|\.)information_schema\.(\w+)$/.exec(target.name)?.[1];
   for (const [pattern, kind] of INFORMATION)
     if (described && pattern.test(described)) recorder.metadata.lookUp(kind, undefined, true);
-  const written = readTarget(context, target, { seesCommits });
+  const written = withGenerated(context, target, readTarget(context, target, { seesCommits }));
   const location = session.storage.get(target.name)?.location;
   if (location) recorder.read(path(location, target.delta), { seesCommits });
   const candidates = [...session.views.all].filter(([view]) => mayEqual(view, name));

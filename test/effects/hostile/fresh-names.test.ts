@@ -81,3 +81,11 @@ describe('a folder that fsspec copies', () =>
       `${LOCAL}fs.put(p, "b/out.csv")`,
     ].map(uploading),
   }));
+
+describe('a name that only seems to last', () =>
+  verdicts({
+    outside: [
+      'import socket\ndf.write.mode("overwrite").csv(f"{folder}/{socket.gethostname()}")',
+      'n = dbutils.jobs.taskValues.get("a", "n", default=str(uuid.uuid4()))\ndf.write.mode("overwrite").csv(f"{folder}/{n}")',
+    ],
+  }));

@@ -49,3 +49,12 @@ describe('deleting from a listing', () =>
       'for o in boto3.resource("s3").Bucket("b").objects.all(): o.delete()',
     ].map(listed),
   }));
+
+describe("the time of a task's own output", () => {
+  const SINCE = 'since = max(f.modificationTime for f in dbutils.fs.ls(folder))\n';
+  const WRITES = 'df.write.mode("overwrite").csv(folder)\n';
+  verdicts({
+    outside: [SINCE + WRITES.replace('df', 'df.where(F.col("at") > since)')],
+    repeatable: [WRITES + SINCE, `${SINCE}replace(df)`],
+  });
+});

@@ -81,3 +81,34 @@ describe('other keys that may come from another row in a rerun', () =>
       mergeOf('SELECT id, max_by(v, at) v FROM a.raw.s GROUP BY id'),
     ],
   }));
+
+const keyedBy = (value) => `upsert(df.withColumn("id", F.lit(${value})))`;
+const numbers = (rows) =>
+  `upsert(spark.createDataFrame([(i, r.v) for i, r in enumerate(${rows}.collect())], "id int, v string"))`;
+
+describe('a key from a row that Python picks by its place', () =>
+  verdicts({
+    [T]: [
+      keyedBy('other.orderBy("at").first().id'),
+      keyedBy('other.orderBy("at").head()["id"]'),
+      keyedBy('other.orderBy("at").take(1)[0].id'),
+      keyedBy('other.select("at", "id").orderBy("at").collect()[0][1]'),
+      'upsert(spark.createDataFrame(df.collect()[:100]))',
+      numbers('df'),
+    ],
+    repeatable: [
+      keyedBy('other.orderBy(F.desc("at")).first().at'),
+      keyedBy('other.select("at", "id").orderBy("at").collect()[0][0]'),
+      keyedBy('other.agg(F.max("at")).first()[0]'),
+      keyedBy('other.where("name = 1").collect()[0].id'),
+      'rows = df.collect()\nfor i in range(0, len(rows), 9): upsert(spark.createDataFrame(rows[i:i + 9]))',
+      numbers('df.orderBy("v")'),
+    ],
+  }));
+
+describe('a key that another table numbers', () => {
+  const after = (load, key = 'id') =>
+    `spark.sql("CREATE TABLE IF NOT EXISTS a.b.d (id BIGINT GENERATED ALWAYS AS IDENTITY, v STRING)")\n${load}\nupsert(spark.sql("SELECT ${key} AS id FROM a.b.d"))`;
+  const REPLACES = 'replace(df.select("v"), "d")';
+  verdicts({ [T]: [after(REPLACES)], repeatable: [after(REPLACES, 'v'), after('')] });
+});

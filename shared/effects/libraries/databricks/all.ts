@@ -1,4 +1,4 @@
-import { hole } from '../../holes.ts';
+import { hole, RANDOM } from '../../holes.ts';
 import { Dict } from '../../python/containers.ts';
 import { External } from '../../python/external.ts';
 import { Data, taintOf } from '../../python/values.ts';
@@ -48,7 +48,11 @@ const UTILITIES: Library = {
   'dbutils.secrets.{get,getBytes}': getting('secret', ({ py }) => (py.flow.mayRaise(), hole()), secretKey),
   'dbutils.secrets.{list,listScopes}': getting('secret', inert),
   // `debugValue` is for runs outside a job.
-  'dbutils.jobs.taskValues.get': ({ py: { recorder } }) => ((recorder.taskValue ??= recorder.site), new Data()),
+  'dbutils.jobs.taskValues.get'(call) {
+    const { recorder } = call.py;
+    recorder.taskValue ??= recorder.site;
+    return new Data(taintOf(call.arg(2, 'default') ?? null) & RANDOM);
+  },
   'dbutils.jobs.taskValues.set': (call) => (call.py.recorder.handsOn(taintOf(call.arg(1, 'value') ?? null)), null),
   'dbutils.{library.restartPython,library.list,credentials.*,data.summarize,help}': inert,
 };

@@ -1,5 +1,6 @@
 import { copiedTo, taintOfEntries } from '../../fresh-names.ts';
 import { asName, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
+import type { Listing } from '../../listings.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, truthOf, type Value } from '../../python/values.ts';
@@ -14,9 +15,11 @@ const FILE_INFO = 'dbutils.FileInfo';
 class FileInfo extends Handle {
   readonly #folder: string;
   readonly #taintOfName: Taint;
+  readonly listing: Listing;
 
-  constructor(folder: string, taintOfName: Taint) {
+  constructor(folder: string, taintOfName: Taint, listing: Listing) {
     super(FILE_INFO, taintIn(folder));
+    this.listing = listing;
     this.#folder = folder.replace(/\/$/, '');
     this.#taintOfName = taintOfName;
   }
@@ -58,7 +61,7 @@ export const FILE_SYSTEM: Library = {
     call.py.flow.mayRaise();
     call.py.dependsOn(folder);
     const listing = call.py.recorder.list(path(folder));
-    return allEntries(call.py, listing, new FileInfo(folder, taintOfEntries(call.py.recorder, path(folder))));
+    return allEntries(call.py, listing, new FileInfo(folder, taintOfEntries(call.py.recorder, path(folder)), listing));
   },
   'dbutils.fs.head': (call) => (call.py.recorder.read(path(pathAt(call, 0, 'file'))), new Data()),
   'dbutils.fs.put'(call) {
@@ -88,6 +91,10 @@ export const FILE_SYSTEM: Library = {
   'dbutils.fs.unmount': changesMount,
   [`${FILE_INFO}.path`]: property((_, self) => (self as FileInfo).path),
   [`${FILE_INFO}.name`]: property((_, self) => (self as FileInfo).name),
-  [`${FILE_INFO}.{size,modificationTime}`]: property(() => new Data()),
+  [`${FILE_INFO}.size`]: property(() => new Data()),
+  [`${FILE_INFO}.modificationTime`]: property(({ recorder }, self) => {
+    (self as FileInfo).listing.datedAt ??= recorder.writes.length;
+    return new Data();
+  }),
   [`${FILE_INFO}.{isDir,isFile}`]: () => new Data(),
 };

@@ -18,6 +18,7 @@ import { placedUnder } from '../../sql/positions.ts';
 import { subsetOf } from '../duplicates.ts';
 import { inert, property, type Library } from '../library.ts';
 import { lookUp } from '../metadata.ts';
+import { Collected, oneRowOf } from './collected.ts';
 import { columnOf, expressionOf, literalOf, opaque, ordering, reference } from './column.ts';
 import { DataFrame, DATAFRAME, frameMethods, frameOf } from './frame.ts';
 import { callback, entriesOf, flatten, Handle, handle, listed } from './handle.ts';
@@ -157,9 +158,14 @@ const TRANSFORMATIONS = frameMethods({
 const resultOf = (self: DataFrame) => (self.rows.isConstant ? plain : found)(self);
 
 const ACTIONS = frameMethods({
-  '{collect,first,toLocalIterator,toPandas,toArrow,approxQuantile,corr,cov}': resultOf,
-  // One row is usually all that there is.
-  '{head,take,tail}': (self, call) => resultOf((call.arg(0, 'n', 'num') ?? 1) === 1 ? self : firstOf(self)),
+  '{collect,toLocalIterator}': (self) => new Collected(self, resultOf(self)),
+  first: (self) => oneRowOf(self, resultOf(self)),
+  '{toPandas,toArrow,approxQuantile,corr,cov}': resultOf,
+  '{head,take,tail}'(self, call) {
+    const count = call.arg(0, 'n', 'num');
+    if (count === undefined) return oneRowOf(self, resultOf(self));
+    return count === 1 ? new Collected(self, resultOf(self)) : resultOf(firstOf(self));
+  },
   '{pandas_api,to_pandas_on_spark,to_koalas}': (self, call) => (notePandasOnSpark(call), resultOf(self)),
   '{count,isEmpty}': ({ rows }) => new Data((rows.taint & RANDOM) | FOUND),
   '{isLocal,inputFiles,sameSemantics,semanticHash}': () => new Data(),

@@ -1,4 +1,4 @@
-import { FOUND, PLACE } from '../../holes.ts';
+import { FOUND, PLACE, TIED } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Dict, isExact, list, MAX_ITEMS, Sequence, tuple, unordered, valuesIn } from '../../python/containers.ts';
 import { listingOf, whole } from '../../python/entries.ts';
@@ -6,6 +6,7 @@ import { Generator } from '../../python/functions.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, derive, found, join, plain, PyObject, truthOf, type Items, type Value } from '../../python/values.ts';
 import { takingAny, type Library, type Model } from '../library.ts';
+import { isUnordered } from '../spark/collected.ts';
 import { anyOf, listOf, reverse, sort, update } from './containers.ts';
 import { inOrder, isKnownText } from './known.ts';
 
@@ -129,7 +130,8 @@ export const ITERATION: Library = {
     const [items, start] = [inOrder(py, call.arg(0, 'iterable')), call.arg(1, 'start') ?? 0];
     const { known, rest } = items;
     const pairs = known.map((one, index) => tuple(py, [py.operate('+', start, index), one]));
-    const later = rest === undefined ? undefined : tuple(py, [plain(start, new Data(PLACE)), rest]);
+    const place = new Data(PLACE | (isUnordered(call.arg(0, 'iterable')) ? TIED : 0));
+    const later = rest === undefined ? undefined : tuple(py, [plain(start, place), rest]);
     return listOf(py, whole({ known: pairs, rest: later }, listingOf(items)));
   },
   zip: (call) =>

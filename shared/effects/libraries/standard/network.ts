@@ -1,8 +1,9 @@
+import { RANDOM } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { External } from '../../python/external.ts';
 import { objectsIn, plain, type Value } from '../../python/values.ts';
 import { readFile, writeFile } from '../files.ts';
-import { inert, instance, madeBy, outside, property, type Library, type Model } from '../library.ts';
+import { inert, instance, madeBy, outside, property, tainted, type Library, type Model } from '../library.ts';
 import { request } from '../packages/http.ts';
 import { asks, local } from '../packages/models.ts';
 import { isKnownText } from './known.ts';
@@ -64,7 +65,9 @@ export const NETWORK: Library = {
   [`${FTP}().{storbinary,storlines,mkd}`]: outside('sends a file by FTP'),
   [`${FTP}().{delete,rename,rmd}`]: outside('removes a file by FTP', { removes: true }),
 
-  'socket.{gethostname,gethostbyname,getfqdn,getaddrinfo,setdefaulttimeout,inet_aton,inet_ntoa}': inert,
+  // A rerun gets another machine.
+  'socket.gethostname': tainted(RANDOM),
+  'socket.{gethostbyname,getfqdn,getaddrinfo,setdefaulttimeout,inet_aton,inet_ntoa}': inert,
   'socket.{socket,create_connection}': instance('socket.socket'),
   'socket.socket().{connect,connect_ex,settimeout,setsockopt,getsockname,close,shutdown}': local,
   'socket.socket().{send,sendall,sendto,sendfile}': outside('sends data to a socket'),

@@ -1,0 +1,59 @@
+import { TIED } from '../../holes.ts';
+import { Slice } from '../../python/containers.ts';
+import type { Interpreter } from '../../python/interpreter.ts';
+import { Data, type Value } from '../../python/values.ts';
+import type { DataFrame } from './frame.ts';
+
+// Python can pick from a DataFrame's rows by their place, and a rerun may get them in another order.
+
+/** One row of a sorted frame. Those that tie with it agree only in the columns that it is sorted by. */
+class SortedRow extends Data {
+  readonly #frame: DataFrame;
+  readonly #agreed: Data;
+
+  constructor(frame: DataFrame, agreed: Data) {
+    super(agreed.taint | TIED);
+    this.#frame = frame;
+    this.#agreed = agreed;
+  }
+
+  #isAgreed(key: Value): boolean {
+    const name = typeof key === 'number' ? this.#frame.rows.columns?.at(key) : key;
+    return typeof name === 'string' && this.#frame.sortedBy.includes(name.toLowerCase());
+  }
+
+  override attribute(py: Interpreter, name: string): Value {
+    return this.#isAgreed(name) ? this.#agreed.attribute(py, name) : super.attribute(py, name);
+  }
+
+  override item(py: Interpreter, key: Value): Value {
+    return this.#isAgreed(key) ? this.#agreed.item(py, key) : super.item(py, key);
+  }
+}
+
+/** A frame that is not sorted usually has just the one row, as a total or a setting has. */
+export const oneRowOf = (frame: DataFrame, row: Data): Data =>
+  frame.sortedBy.length > 0 ? new SortedRow(frame, row) : row;
+
+/** All the rows of a frame. */
+export class Collected extends Data {
+  readonly frame: DataFrame;
+
+  constructor(frame: DataFrame, { taint, holds }: Data) {
+    super(taint, holds);
+    this.frame = frame;
+  }
+
+  override item(py: Interpreter, key: Value): Value {
+    const picked = super.item(py, key);
+    if (!(picked instanceof Data)) return picked;
+    if (typeof key === 'number') return oneRowOf(this.frame, picked);
+    // Slices with other bounds are usually batches, which together take every row.
+    const isFixed = key instanceof Slice && key.of([]) && key.bounds.some((bound) => typeof bound === 'number');
+    if (isFixed && !this.frame.isSorted) picked.taint |= TIED;
+    return picked;
+  }
+}
+
+/** Whether these are rows that a rerun may get in any order. */
+export const isUnordered = (value: Value | undefined): boolean => value instanceof Collected && !value.frame.isSorted;
