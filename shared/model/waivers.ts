@@ -58,7 +58,7 @@ const OTHER_RISKS: Risks = {
   'child-unknown': 'starts the child job again, and may repeat its work',
   'code-unknown': 'reruns code that could not be read',
   'graph-changed': 'goes over another task graph, with a result that Databricks does not document',
-  'handler-ran': 'may find its input gone, and load nothing',
+  'handler-ran': 'may find its input gone or replaced, and load the wrong rows',
   'input-arriving': 'may load only part of its input',
   'input-unknown': 'may run without its input, and load nothing',
   'job-borrowed': "goes ahead although the job is edited for another run's remedy",

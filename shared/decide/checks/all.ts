@@ -14,6 +14,7 @@ import { checkInputs } from './inputs.ts';
 import { checkLimits } from './limits.ts';
 import { checkChildren, checkOtherRuns, checkReplaced } from './other-runs.ts';
 import { checkRemedies } from './remedies.ts';
+import { checkReplacedInput } from './replaced-input.ts';
 import { checkSafety } from './safety.ts';
 import { checkSameJob, noteDifferences } from './same-job.ts';
 import { checkStopped } from './stopped.ts';
@@ -32,6 +33,7 @@ export const CHECKS: readonly Check[] = [
   checkRemedies,
   checkCauses,
   checkOtherRuns,
+  checkReplacedInput,
   checkReplaced,
   checkOvertakenRunNow,
   checkChildren,

@@ -27,7 +27,7 @@ export function ranBeside({ progress, policy }: LoadedRun, tasks: readonly TaskP
   );
 }
 
-const inputsOf = ({ tablesRead, pathsRead = [] }: Reading): Target[] =>
+export const inputsOf = ({ tablesRead, pathsRead = [] }: Reading): Target[] =>
   [
     ...tablesRead.map((name) => table([name])),
     ...pathsRead.map((name) => ({ kind: 'path', name, delta: false }) as const),

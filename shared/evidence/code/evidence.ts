@@ -1,3 +1,4 @@
+import { ranInNewerRuns } from '../../decide/checks/replaced-input.ts';
 import { tasksToRead } from '../../decide/code/to-read.ts';
 import type { LoadedRun, Read } from '../../decide/facts.ts';
 import type { TaskReading } from '../../effects/effect.ts';
@@ -5,6 +6,7 @@ import type { TaskProgress } from '../../model/runs/progress.ts';
 import type { FileVersion } from '../../model/file-version.ts';
 import { contextFor, type EvidenceKind, type GatherContext } from '../kind.ts';
 import { laterRunsEvidence } from '../later-runs.ts';
+import { otherRunsEvidence } from '../other-runs.ts';
 import type { EvidenceReader } from '../reader.ts';
 
 export interface CodeEvidence {
@@ -26,7 +28,9 @@ export const codeEvidence: EvidenceKind<CodeEvidence> = {
     // Whether a later run did the same work depends on the tasks that succeeded too.
     const { laterRuns } = await get(laterRunsEvidence);
     const succeeded = laterRuns.length > 0 ? loaded.progress.tasks.filter(({ ending }) => ending === 'succeeded') : [];
-    return readIfAllowed(context, [...new Set([...tasksToRead(loaded, tasks), ...succeeded])]);
+    const { otherRuns } = await get(otherRunsEvidence);
+    const upstream = ranInNewerRuns(loaded, otherRuns, tasks).map(({ task }) => task);
+    return readIfAllowed(context, [...new Set([...tasksToRead(loaded, tasks), ...succeeded, ...upstream])]);
   },
 };
 
