@@ -19,6 +19,8 @@ export interface Listing {
 export interface Loop {
   /** It goes through a whole listing, and treats each entry alike wherever that comes. */
   takesAll: boolean;
+  /** A rerun may meet the items in another order, so a count of them so far is no key. */
+  isUnordered: boolean;
 }
 
 /** Listing is also how `dbutils` is asked whether a path is there, so the folder itself counts. */

@@ -18,6 +18,8 @@ export interface Rows {
   startsLike?: Target;
   /** A query made them from no data, as `SELECT current_user()` does. */
   isConstant?: boolean;
+  /** The columns in the ORDER BY of the statement that gave them. */
+  sortedBy?: readonly string[];
 }
 
 export const plainRows = (taint: Taint = 0): Rows => ({ tainted: new Map(), taint, satisfies: [] });

@@ -1,11 +1,14 @@
+import { TIED } from '../holes.ts';
 import { isExact, Sequence, tuple, valuesIn } from './containers.ts';
 import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
 import { Outlines } from './outlines.ts';
 import {
+  Data,
   derive,
   distinct,
+  isUnordered,
   join,
   MAX_OPTIONS,
   mayBeAnswer,
@@ -90,6 +93,15 @@ function anyOf(py: Interpreter, values: readonly Value[]): Value {
   );
 }
 
+/** Follows a pass over items whose order is not fixed. A number that it leaves for the next depends on that order. */
+function counting(py: Interpreter, pass: () => void): void {
+  const valueIn = (state: unknown) => (state as { value?: Value } | undefined)?.value ?? null;
+  for (const [slot, before] of py.flow.changesIn(pass)) {
+    if (!optionsOf(valueIn(before)).some((one) => typeof one === 'number')) continue;
+    slot.set({ ...(slot.value as object), value: join(valueIn(slot.value), new Data(TIED)) });
+  }
+}
+
 export function each(py: Interpreter, iterable: Value, body: (element: Value) => void): void {
   if (iterable instanceof Generator) return iterable.run(py.inThisFrame(body));
   const items = py.items(iterable);
@@ -118,9 +130,9 @@ export function each(py: Interpreter, iterable: Value, body: (element: Value) =>
       py.either([anyOf(py, left())], (one) => (body(distinct(one)), null));
     });
   const listing = listingOf(items);
-  const loop = { takesAll: listing !== undefined };
+  const loop = { takesAll: listing !== undefined, isUnordered: isUnordered(iterable) };
   py.recorder.loops.push(loop);
   if (listing) overListing(py, loop, listing, (run) => repeat(py, () => run(pass)));
-  else repeat(py, pass);
+  else repeat(py, loop.isUnordered ? () => counting(py, pass) : pass);
   py.recorder.loops.pop();
 }

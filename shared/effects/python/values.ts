@@ -27,6 +27,8 @@ export abstract class PyObject {
   readonly isConstant: boolean = false;
   /** Whether code that is handed it may call it, if it can be called at all. */
   readonly isCallback: boolean = true;
+  /** A rerun may get its items in another order, as it may the rows of a query. */
+  readonly isUnordered: boolean = false;
   /** Its own. `taintOf` adds that of its parts. */
   taint: Taint = 0;
   #text?: string;
@@ -338,3 +340,5 @@ export function mayBeAnswer(value: Value): boolean {
   const isFlag = (truths.has(true) && truths.has(false)) || (value instanceof PyObject && value.type === 'list');
   return isFlag || (taintOf(value) & FOUND) !== 0;
 }
+
+export const isUnordered = (value: Value | undefined): boolean => value instanceof PyObject && value.isUnordered;

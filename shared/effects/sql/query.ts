@@ -28,7 +28,7 @@ export function valueOf(context: Context, tokens: Tokens): string {
 export function runQuery(context: Context, tokens: Tokens): Relation {
   const query = parseQuery(tokens);
   try {
-    if (query) return readQuery(context, EMPTY_SCOPE, query);
+    if (query) return { ...readQuery(context, EMPTY_SCOPE, query), sortedBy: namesAmong(keysIn(query.order_by)) };
   } catch (error) {
     if (!(error instanceof Unparsed)) throw error;
   }

@@ -85,6 +85,9 @@ describe('other keys that may come from another row in a rerun', () =>
 const keyedBy = (value) => `upsert(df.withColumn("id", F.lit(${value})))`;
 const numbers = (rows) =>
   `upsert(spark.createDataFrame([(i, r.v) for i, r in enumerate(${rows}.collect())], "id int, v string"))`;
+const counts = (frame, id) =>
+  `rows, n = [], 0\nfor r in ${frame}.collect():\n  n += 1\n  rows.append({"id": ${id}, "n": n})\nupsert(spark.createDataFrame(rows))`;
+const inPandas = (code, frame = 'df') => `p = ${frame}.toPandas()\n${code}\nupsert(spark.createDataFrame(p))`;
 
 describe('a key from a row that Python picks by its place', () =>
   verdicts({
@@ -94,7 +97,15 @@ describe('a key from a row that Python picks by its place', () =>
       keyedBy('other.orderBy("at").take(1)[0].id'),
       keyedBy('other.select("at", "id").orderBy("at").collect()[0][1]'),
       'upsert(spark.createDataFrame(df.collect()[:100]))',
+      keyedBy('spark.sql("SELECT id FROM a.raw.o ORDER BY at DESC").first().id'),
       numbers('df'),
+      counts('df', 'n'),
+      counts('df', 'len(rows)'),
+      inPandas('p["id"] = p.index + 1'),
+      inPandas('p["id"] = range(len(p))'),
+      inPandas('p = p.reset_index().rename(columns={"index": "id"})'),
+      inPandas('p = p.reset_index(drop=True)\np["id"] = p.index'),
+      inPandas('p = [{"id": i, "v": r.v} for i, r in p.iterrows()]'),
     ],
     repeatable: [
       keyedBy('other.orderBy(F.desc("at")).first().at'),
@@ -102,7 +113,15 @@ describe('a key from a row that Python picks by its place', () =>
       keyedBy('other.agg(F.max("at")).first()[0]'),
       keyedBy('other.where("name = 1").collect()[0].id'),
       'rows = df.collect()\nfor i in range(0, len(rows), 9): upsert(spark.createDataFrame(rows[i:i + 9]))',
+      keyedBy('spark.sql("SELECT id FROM a.raw.o ORDER BY id DESC").first().id'),
+      keyedBy('spark.sql("SELECT max(id) m FROM (SELECT * FROM a.raw.o ORDER BY at)").first().m'),
       numbers('df.orderBy("v")'),
+      counts('df', 'r.id'),
+      counts('df.orderBy("v")', 'n'),
+      inPandas('p["v"] = p["v"] * 2'),
+      inPandas('p = p.groupby("id").sum().reset_index()'),
+      inPandas('p = [{"id": r.id, "place": i} for i, r in p.iterrows()]'),
+      inPandas('p["id"] = p.index', 'df.orderBy("v")'),
     ],
   }));
 

@@ -18,7 +18,7 @@ import { placedUnder } from '../../sql/positions.ts';
 import { subsetOf } from '../duplicates.ts';
 import { inert, property, type Library } from '../library.ts';
 import { lookUp } from '../metadata.ts';
-import { Collected, oneRowOf } from './collected.ts';
+import { Collected, oneRowOf, UnsortedPandas } from './collected.ts';
 import { columnOf, expressionOf, literalOf, opaque, ordering, reference } from './column.ts';
 import { DataFrame, DATAFRAME, frameMethods, frameOf } from './frame.ts';
 import { callback, entriesOf, flatten, Handle, handle, listed } from './handle.ts';
@@ -160,7 +160,8 @@ const resultOf = (self: DataFrame) => (self.rows.isConstant ? plain : found)(sel
 const ACTIONS = frameMethods({
   '{collect,toLocalIterator}': (self) => new Collected(self, resultOf(self)),
   first: (self) => oneRowOf(self, resultOf(self)),
-  '{toPandas,toArrow,approxQuantile,corr,cov}': resultOf,
+  toPandas: (self) => (self.isSorted ? resultOf(self) : new UnsortedPandas(resultOf(self))),
+  '{toArrow,approxQuantile,corr,cov}': resultOf,
   '{head,take,tail}'(self, call) {
     const count = call.arg(0, 'n', 'num');
     if (count === undefined) return oneRowOf(self, resultOf(self));

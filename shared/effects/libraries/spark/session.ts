@@ -50,7 +50,8 @@ function markersOf(py: Interpreter, given: Value): Arguments | undefined {
 
 export function sql(call: Call): Value {
   const text = formatted(call, call.text(0, 'sqlQuery', 'query') ?? hole());
-  return new DataFrame(runSql(call.py, text, markersOf(call.py, call.arg(1, 'args') ?? null)));
+  const { sortedBy, ...rows } = runSql(call.py, text, markersOf(call.py, call.arg(1, 'args') ?? null));
+  return new DataFrame(rows, { sortedBy });
 }
 
 export const table = (call: Call): Value =>

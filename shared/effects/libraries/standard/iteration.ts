@@ -4,9 +4,19 @@ import { Dict, isExact, list, MAX_ITEMS, Sequence, tuple, unordered, valuesIn } 
 import { listingOf, whole } from '../../python/entries.ts';
 import { Generator } from '../../python/functions.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { Data, derive, found, join, plain, PyObject, truthOf, type Items, type Value } from '../../python/values.ts';
+import {
+  Data,
+  derive,
+  found,
+  isUnordered,
+  join,
+  plain,
+  PyObject,
+  truthOf,
+  type Items,
+  type Value,
+} from '../../python/values.ts';
 import { takingAny, type Library, type Model } from '../library.ts';
-import { isUnordered } from '../spark/collected.ts';
 import { anyOf, listOf, reverse, sort, update } from './containers.ts';
 import { inOrder, isKnownText } from './known.ts';
 
@@ -73,14 +83,14 @@ function range({ py, values }: Call): Value {
   return list(py, [], plain(...values));
 }
 
-function length(value: Value): Value {
+function length(py: Interpreter, value: Value): Value {
   if (isKnownText(value)) return Array.from(value).length;
   if (!(value instanceof Sequence || value instanceof Dict)) return plain(value);
   const { known, rest } = value.items();
   if (rest === undefined && known.length < MAX_ITEMS && (value.type !== 'set' || known.every(isExact)))
     return known.length;
   // How many there are says nothing of what is in them, but they may be the entries of a folder.
-  return new Data(FOUND | PLACE);
+  return new Data(FOUND | PLACE | (py.recorder.loops.some((loop) => loop.isUnordered) ? TIED : 0));
 }
 
 /** `any` stops at the first true item, and `all` at the first false one. */
@@ -124,7 +134,7 @@ export const ITERATION: Library = {
   '{set,frozenset}': (call) => new Sequence(call.py, 'set', call.py.items(call.arg(0) ?? '')),
   dict: takingAny((call) => update(new Dict(call.py), call)),
   range,
-  len: (call) => length(call.arg(0) ?? null),
+  len: (call) => length(call.py, call.arg(0) ?? null),
   enumerate: (call) => {
     const { py } = call;
     const [items, start] = [inOrder(py, call.arg(0, 'iterable')), call.arg(1, 'start') ?? 0];
