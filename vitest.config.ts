@@ -28,11 +28,14 @@ export const settings = {
 /** These mock what a whole process shares, or use modules that keep state, so each file has a process to itself. */
 const ISOLATED = ['test/{functions,infra,lambda,workflow}/*.test.ts', 'test/cli/{follow,reach,stack-reads}.test.ts'];
 
-/** These play seeds, days or thousands of runs, or wait on commands. `npm run test:long` runs them, each in a process. */
+/** These play seeds, hours or thousands of runs, or wait on commands. `npm run test:long` runs them, each in a process. */
 const LONG = [
   'test/{limits,simulation}/*.test.ts',
-  'test/cli/{demo,interruption,many-holds}.test.ts',
-  'test/reconcile/limits.test.ts',
+  'test/cli/{catch-up,demo,interruption,many-holds,next-steps,prompt,remember,rollback,worked-example}.test.ts',
+  'test/dependencies.test.ts',
+  'test/lambda/whole-day.test.ts',
+  'test/reconcile/{calls,error-history,late-input,limits,run-job,sweep}.test.ts',
+  'test/records/commands.test.ts',
   'test/remedies/borrowing.test.ts',
   'test/safety/after-a-fix.test.ts',
   'test/workflow/{command,workflows}.test.ts',

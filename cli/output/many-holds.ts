@@ -1,5 +1,5 @@
 import type { Answer, Preview } from '../../shared/api/operations/preview-answers.ts';
-import { DAILY_CAP, previewedCauses } from '../../shared/notify/preview-wording.ts';
+import { DAILY_CAP, previewedCauses } from '../../shared/api/preview-wording.ts';
 import { count, list } from '../../shared/text/phrases.ts';
 import { oneLine } from '../../shared/text/plain.ts';
 import { withFlags } from '../../shared/text/shell.ts';

@@ -4,17 +4,17 @@ import { playBacklogWithout, simulate } from './cli/spawn.ts';
 
 // Each has a seed that catches it. A change to the product's calls shifts what a seed does, and may call for another.
 test.for<[Removal, string, number]>([
-  ['claim-condition', 'one-request', 3],
+  ['claim-condition', 'one-request', 14],
   ['reflection-wait', 'one-request', 14],
   ['write-check', 'no-duplicates', 12],
   ['repairs', 'progress', 1],
   ['verification', 'verified', 4],
-  ['check-afterwards', 'final-tables', 1],
+  ['check-afterwards', 'final-tables', 28],
   ['settling-wait', 'no-duplicates', 45],
-  ['approved-rollback', 'no-duplicates', 12],
+  ['approved-rollback', 'no-duplicates', 75],
   ['left-notice', 'notices', 18],
   ['effect-kinds', 'no-repeated-effects', 3],
-  ['restore', 'owners-settings', 3],
+  ['restore', 'owners-settings', 5],
   ['deploy-check', 'edits-kept', 27],
   ['stillness', 'input-first', 102],
   ['cells-reached', 'progress', 18],

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { WorkspaceStatus } from '../../../shared/api/operations/status.ts';
-import { DAILY_CAP, previewedCauses } from '../../../shared/notify/preview-wording.ts';
+import { DAILY_CAP, previewedCauses } from '../../../shared/api/preview-wording.ts';
 import { count, list, span } from '../../../shared/text/phrases.ts';
 import { call, type ResponseOf } from './client.ts';
 import { Confirm } from './confirm.tsx';

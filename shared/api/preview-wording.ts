@@ -1,4 +1,4 @@
-import type { Answer, Preview } from '../api/operations/preview-answers.ts';
+import type { Answer, Preview } from './operations/preview-answers.ts';
 import { count } from '../text/phrases.ts';
 
 // What the preview of an answer to many holds says, in the terminal, Slack and the console. This is bundled for the
