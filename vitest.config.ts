@@ -35,9 +35,10 @@ const LONG = [
   'test/dependencies.test.ts',
   'test/lambda/whole-day.test.ts',
   'test/reconcile/{calls,error-history,late-input,limits,run-job,sweep}.test.ts',
-  'test/records/commands.test.ts',
+  'test/records/{advice,commands,report}.test.ts',
   'test/remedies/borrowing.test.ts',
-  'test/safety/after-a-fix.test.ts',
+  'test/safety/{after-a-fix,audit,rollback-by-hand,superseded,undone-rows}.test.ts',
+  'test/setup/{backtest-cache,built}.test.ts',
   'test/workflow/{command,workflows}.test.ts',
 ];
 
