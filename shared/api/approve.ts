@@ -1,5 +1,6 @@
 import { Warehouse } from '../databricks/warehouse.ts';
 import { backlogEntryOf } from '../decide/backlog.ts';
+import { policyToKeep } from '../decide/writes/watched.ts';
 import { readNamedRun } from '../evidence/load.ts';
 import { putRemembered } from '../ledger/remembered.ts';
 import type { RunRef } from '../model/runs/ids.ts';
@@ -47,7 +48,7 @@ export async function prepareApproval(
         failure: approval.failure,
         at: many?.since ?? approval.at,
       })),
-      ...(await services.ledger.keepPolicy(ref, loaded.policy.kept, record?.policyId)),
+      ...(await services.ledger.keepPolicy(ref, policyToKeep(loaded), record?.policyId)),
       approval,
       overrides: loaded.recorded.overrides,
       rejection: undefined,

@@ -74,6 +74,8 @@ export class Compute {
       return (
         scripted?.starved ?? {
           ...scripted,
+          // No code runs, so none can raise.
+          error: undefined,
           computeFails: `Unexpected failure while waiting for the cluster to be ready: ${state}`,
         }
       );

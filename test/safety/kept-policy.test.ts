@@ -131,6 +131,17 @@ test('the run that replaces a run of one task is decided under its policy', asyn
   expect(held.table()).toEqual({ rows: 5, duplicates: 0 });
 });
 
+test('a table that leaves the policy before an approval is still checked for rows written twice', async () => {
+  const held = await followedRun({
+    job: etl(DATED),
+    behaviours: { load: [BUG, { ...BUG, writes: [APPEND] }, { writes: [APPEND] }] },
+    policy: { tasks: { load: { writes: [ORDERS] } } },
+  });
+  replacePolicy(held, policyOf());
+  expect(await held.approve()).toBe('held: permanent-failure');
+  expect(await held.approve()).toBe('duplicates: duplicates');
+});
+
 test('a policy that is too large for one item is kept whole', async () => {
   const tasks = Object.fromEntries(Array.from({ length: 200 }, () => [randomBytes(3000).toString('base64'), {}]));
   const held = await followedRun({ policy: { tasks: { ...tasks, ...CHECKED } } });

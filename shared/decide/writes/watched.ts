@@ -1,7 +1,9 @@
-import type { WatchedTable } from '../../policy/kept.ts';
+import type { KeptPolicy, WatchedTable } from '../../policy/kept.ts';
 import { ReadFailed } from '../../util/errors.ts';
-import type { Facts } from '../facts.ts';
+import type { Facts, LoadedRun } from '../facts.ts';
 import { auditsFor } from './audit.ts';
+
+const nameOf = ({ task, declaration }: WatchedTable) => JSON.stringify([task, declaration.table]);
 
 /**
  * The tables that must stay checked for this run: all those of a task whose write was seen, those with a duplicate
@@ -16,7 +18,6 @@ export function watchedTables(facts: Facts, rerunKeys: readonly string[]): Watch
     ...kept.filter(({ written }) => written).map(({ task }) => task),
     ...audits.flatMap(({ own, possible }) => [...own, ...possible].map(({ writer }) => writer.task.key)),
   ]);
-  const nameOf = ({ task, declaration }: WatchedTable) => JSON.stringify([task, declaration.table]);
   const stays = ({ task, byCode }: WatchedTable) => wrote.has(task) || (byCode && !rerunKeys.includes(task));
   const watched = new Map(kept.filter(stays).map((one) => [nameOf(one), one]));
 
@@ -39,14 +40,26 @@ export function watchedTables(facts: Facts, rerunKeys: readonly string[]): Watch
         watched.set(nameOf(one), one);
     }
   }
+  return withDropped(facts, [...watched.values()]);
+}
 
-  for (const { key } of progress.tasks) {
-    for (const declaration of policy.droppedWritesOf?.(key) ?? []) {
-      const one = { task: key, declaration, written: false, dropped: true };
-      if (!watched.has(nameOf(one))) watched.set(nameOf(one), one);
-    }
-  }
-  return [...watched].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);
+/** What to keep where a run's policy is saved with no decision, so that no table leaves the checks with the old policy. */
+export function policyToKeep(loaded: LoadedRun): KeptPolicy | undefined {
+  const { kept } = loaded.policy;
+  return kept && { ...kept, tables: withDropped(loaded, kept.tables) };
+}
+
+function withDropped({ progress, policy }: LoadedRun, tables: readonly WatchedTable[]): WatchedTable[] {
+  const dropped = progress.tasks.flatMap(({ key }) =>
+    (policy.droppedWritesOf?.(key) ?? []).map((declaration) => ({
+      task: key,
+      declaration,
+      written: false,
+      dropped: true,
+    })),
+  );
+  const byName = new Map([...dropped, ...tables].map((one) => [nameOf(one), one]));
+  return [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, one]) => one);
 }
 
 /** A name that no table has must be correctable. */

@@ -1,3 +1,4 @@
+import { policyToKeep } from '../../decide/writes/watched.ts';
 import { hasWebhook } from '../../model/run-record.ts';
 import type { Reply, RunNowRequest } from '../../model/runs/requests.ts';
 import type { DecidedContext, ReconcileContext } from '../context.ts';
@@ -54,7 +55,7 @@ export async function followNewRun({ services, record, facts }: DecidedContext):
     record,
     reply.id,
     { ...ofJob, ...probe, ...queued, summary: { team: record.summary?.team } },
-    facts.policy.kept,
+    policyToKeep(facts),
   );
   return reply.id;
 }

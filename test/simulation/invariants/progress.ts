@@ -86,7 +86,7 @@ function isAllowed({ system, witness, operator, owners }: Simulation, { jobId, p
 
 /**
  * A request whose answer was lost may have arrived, and one is all that a failure may get. If it was for a new run, any
- * run of the job that began about then may be that one.
+ * run of the job that began about then may be that one. So may a person's repair, and the remedy then counts as tried.
  */
 function isInDoubt({ system, witness }: Simulation, { jobId, runs }: Work): boolean {
   const run = runs.at(-1)!;
@@ -96,10 +96,14 @@ function isInDoubt({ system, witness }: Simulation, { jobId, runs }: Work): bool
       .filter(({ exchange }) => !exchange.heardAt || !(exchange.response!.status < 500))
       .map(({ exchange }) => exchange.invocation),
   ];
-  const { code, message = '' } = witness.records.get(run.id)?.outcome?.reasons[0] ?? {};
+  const { reasons = [] } = witness.records.get(run.id)?.outcome ?? {};
+  const { code, message = '' } = reasons[0] ?? {};
+  const last = run.rounds.at(-1)!;
+  const seemsRemedied = last.by !== TUCKPOINT && reasons.some((one) => one.code === 'remedied');
   return unanswered.some((sender) => {
     const from = system.simulator.records.run(runIdOf(sender)!);
-    if (from.id === run.id) return code === 'repair-unknown';
+    if (from.id === run.id)
+      return code === 'repair-unknown' || (seemsRemedied && sender.startedAt >= run.rounds.at(-2)!.endedAt!);
     return from.jobId === jobId && message.includes(from.id) && run.startedAt > sender.startedAt - 5 * MINUTE;
   });
 }
