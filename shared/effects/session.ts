@@ -46,6 +46,13 @@ export class Settings<T> {
   }
 }
 
+interface Stored {
+  delta: boolean;
+  location?: string;
+  /** It stands for a table of another system. */
+  isForeign?: boolean;
+}
+
 const either = (a: string, b: string) => generalise([a, b]);
 const texts = (flow: Flow, initial: Readonly<Record<string, string>> = {}) =>
   new Settings(flow, initial, either, (value) => either(value, hole()));
@@ -65,7 +72,7 @@ export class Session {
   /** The views that it has made to last, by their tables' names. What they read is recorded when they are defined. */
   readonly permanentViews: Settings<Rows>;
   /** The tables that it has created in another format than Delta, or at a location. */
-  readonly storage: Settings<{ delta: boolean; location?: string }>;
+  readonly storage: Settings<Stored>;
   /** The columns that it has declared for a table, in order and with commas between. */
   readonly columns: Settings<string>;
   /** Those of them that the table numbers itself, in the same form. */
@@ -96,11 +103,12 @@ export class Session {
       (call) => call,
     );
     this.permanentViews = new Settings<Rows>(flow, {}, joinRows, (rows) => ({ ...rows, satisfies: [] }));
-    this.storage = new Settings<{ delta: boolean; location?: string }>(
+    this.storage = new Settings<Stored>(
       flow,
       {},
       (a, b) => ({
         delta: a.delta && b.delta,
+        isForeign: a.isForeign || b.isForeign,
         location: a.location && b.location ? either(a.location, b.location) : (a.location ?? b.location),
       }),
       (storage) => storage,

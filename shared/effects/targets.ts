@@ -1,4 +1,5 @@
 import { hole, isKnown, isName, knownParts, mayEqual, startApart } from './holes.ts';
+import { usualSpelling } from './spellings.ts';
 
 /** Something that code reads or writes. Its name may have holes. */
 export interface Target {
@@ -35,7 +36,10 @@ export const contains = (outer: Target, inner: Target): boolean =>
 /** Whether the two may share data. It errs towards yes. */
 export function mayOverlap(a: Target, b: Target): boolean {
   if (a.kind !== b.kind) return false;
-  return a.kind === 'table' ? mayBeSameTable(a.name, b.name) : mayBeNested(a.name, b.name);
+  if (a.kind === 'table') return mayBeSameTable(a.name, b.name);
+  if (mayBeNested(a.name, b.name)) return true;
+  const [one, other] = [usualSpelling(a), usualSpelling(b)];
+  return (one !== a.name || other !== b.name) && mayBeNested(one, other);
 }
 
 /** Two values that no name holds. */

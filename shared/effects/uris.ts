@@ -2,7 +2,14 @@ import { posix } from 'node:path';
 import { HOLES, hole } from './holes.ts';
 import { SCHEME, type Target } from './targets.ts';
 
-const SAME_SCHEME: Record<string, string> = { s3a: 's3', s3n: 's3', abfs: 'abfss', wasb: 'wasbs' };
+const SAME_SCHEME: Record<string, string> = {
+  s3a: 's3',
+  s3n: 's3',
+  abfs: 'abfss',
+  az: 'abfss',
+  wasb: 'wasbs',
+  gcs: 'gs',
+};
 
 /** A path as Spark and `dbutils.fs` take it, where one with no scheme is on DBFS. */
 export function path(text: string, delta = false): Target {
@@ -11,7 +18,12 @@ export function path(text: string, delta = false): Target {
   if (!prefix && text.search(HOLES) === 0) return { kind: 'path', name: tidy(text), delta };
   const scheme = SAME_SCHEME[written.toLowerCase()] ?? written.toLowerCase();
   const rest = text.slice(prefix.length);
-  if (scheme !== 'dbfs' && scheme !== 'file') return { kind: 'path', name: `${scheme}:${slashes}${tidy(rest)}`, delta };
+  if (scheme !== 'dbfs' && scheme !== 'file')
+    return {
+      kind: 'path',
+      name: `${scheme}:${slashes}${tidy(rest, scheme.startsWith('http') ? IN_URL : PATTERN)}`,
+      delta,
+    };
   const absolute = tidy(`/${rest}`);
   // These three are the same storage from the driver as from anywhere else.
   const shared = /^\/(Volumes|Workspace)(\/|$)/.test(absolute) || scheme === 'dbfs';
@@ -25,8 +37,13 @@ export function localPath(text: string, workingDirectory: string): Target {
   return path(`file:${posix.resolve(workingDirectory, text)}`);
 }
 
-const tidy = (text: string) =>
+/** What stands for several names. */
+const PATTERN = /[*?]+|\{[^{}]*\}|\[[^\]/]+\]/g;
+/** There, a question mark starts the query. */
+const IN_URL = /\*+|\{[^{}]*\}/g;
+
+const tidy = (text: string, pattern = PATTERN) =>
   posix
     .normalize(text)
     .replace(/(?<=.)\/$/, '')
-    .replace(/\*+|\{[^{}]*\}/g, () => hole());
+    .replace(pattern, () => hole());

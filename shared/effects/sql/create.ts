@@ -1,3 +1,4 @@
+import { noteStatements, QUERIES } from '../connectors.ts';
 import { FRESH, hole, isKnown, taintIn, type Taint } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { plainRows, taintOfRows } from '../rows.ts';
@@ -8,6 +9,7 @@ import { after, Cursor, itemsOf, namesOf, optionsOf } from './cursor.ts';
 import { evaluate } from './expression.ts';
 import { EMPTY_SCOPE, runQuery } from './query.ts';
 import { blurred, unionOf, withColumns, type Relation } from './relation.ts';
+import { defineTable, type Storage } from './storage.ts';
 import { readTable, targetOf, temporaryName } from './tables.ts';
 import { parseTerm } from './terms.ts';
 import { isBareHole, sql, Unparsed, type Token, type Tokens } from './tokens.ts';
@@ -106,12 +108,13 @@ function createWidget({ session: { widgets } }: Context, cursor: Cursor): void {
   if (widgets.get(name) === undefined) widgets.set(name, cursor.take('DEFAULT') ? cursor.next().text : hole());
 }
 
-/** How and where the clauses say that rows are kept. */
-function storageOf(clauses: Tokens) {
+/** How and where the clauses say that rows are kept. Its options may have a connector do more than read. */
+function readStorage({ recorder }: Context, clauses: Tokens): Storage {
   const format = after(clauses, 'USING', 'STORED AS')?.peek()?.text.toLowerCase() ?? 'delta';
   const options = optionsOf(after(clauses, 'OPTIONS')?.group() ?? []);
-  const location = after(clauses, 'LOCATION')?.peek()?.text ?? options.get('path');
-  return { format, delta: format === 'delta', ...(location !== undefined && { location }) };
+  const queries = QUERIES.flatMap((name) => options.get(name) ?? []);
+  noteStatements(recorder, (name) => options.has(name.toLowerCase()), queries);
+  return { format, location: after(clauses, 'LOCATION')?.peek()?.text ?? options.get('path') };
 }
 
 /** The declared columns in which the table gives each row an id of its own. */
@@ -121,7 +124,7 @@ function generatedIn(declared: readonly Tokens[]): string | undefined {
 }
 
 function createTable(context: Context, { parts, ifExists, isTemporary, clauses, query }: Definition): void {
-  const { session, recorder } = context;
+  const { session } = context;
   const clone = after(clauses, 'CLONE');
   const source = clone ? sql`SELECT * FROM ${clone.until('TBLPROPERTIES', 'LOCATION')}` : query;
   // Where no columns are listed, a hole may be `AS SELECT …`.
@@ -133,19 +136,13 @@ function createTable(context: Context, { parts, ifExists, isTemporary, clauses, 
       : undefined;
   if (isTemporary) return session.views.set(temporaryName(parts), blurred(rows ?? plainRows()));
 
-  const { format, ...storage } = storageOf(clauses);
-  const named = targetOf(context, parts);
-  const target = named.kind === 'table' ? { ...named, delta: storage.delta } : named;
-  if (!storage.delta || storage.location !== undefined) session.storage.set(target.name, storage);
-  else if (ifExists !== 'keep') session.storage.set(target.name, undefined);
+  const target = targetOf(context, parts);
   const declared = clauses[0]?.key === '(' ? itemsOf(new Cursor(clauses).group()) : [];
   const names = declared.flatMap(([first]) =>
     !first || CONSTRAINTS.includes(first.key) ? [] : first.text.toLowerCase(),
   );
   session.columns.set(target.name, names.join() || undefined);
   session.generated.set(target.name, generatedIn(declared));
-  if (rows && !/^(delta|iceberg|parquet|csv|json|text|orc|avro|xml|hive|textfile)$/.test(format))
-    return recorder.outside('creates a table in another system');
 
   const replaces = ifExists === 'replace' || ifExists === 'refresh';
   const write: Write = {
@@ -154,12 +151,7 @@ function createTable(context: Context, { parts, ifExists, isTemporary, clauses, 
     ...(rows && { rows }),
   };
   if (ifExists === 'fail' && rows) write.doubt = 'loads a new table, which would fail the second time';
-  const files = storage.location === undefined ? undefined : path(storage.location, storage.delta);
-  if (files && replaces) recorder.write(files, write);
-  recorder.write(target, write);
-  // Dropping an external table leaves its files, and they are its rows again now.
-  if (!replaces && (files ? !recorder.branch.hasCleared(files) : !storage.delta && !rows))
-    recorder.branch.refill(target);
+  defineTable(context, target, readStorage(context, clauses), write);
 }
 
 /** A materialized view or a streaming table, which a pipeline keeps. */
@@ -180,9 +172,9 @@ function createView(context: Context, definition: Definition): void {
   let rows: Relation = plainRows();
   if (query.length > 0) rows = query[0]!.kind === 'string' ? readTable(context, [hole()]) : runQuery(context, query);
   else {
-    const { location, delta, format } = storageOf(clauses);
-    if (location !== undefined) recorder.read(path(location, delta));
-    else if (delta || !isKnown(format)) throw new Unparsed();
+    const { location, format } = readStorage(context, clauses);
+    if (location !== undefined) recorder.read(path(location, format === 'delta'));
+    else if (format === 'delta' || !isKnown(format)) throw new Unparsed();
   }
   if (clauses[0]?.key === '(' && query.length > 0) rows = withColumns(rows, namesOf(new Cursor(clauses).group()));
   if (isTemporary) return session.views.set(temporaryName(parts), rows);

@@ -1,3 +1,4 @@
+import { writeThroughConnector } from '../connectors.ts';
 import { hole, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { joinRows, plainRows, taintOfColumn, taintOfRows, type Rows } from '../rows.ts';
@@ -97,7 +98,8 @@ export function writeTable(context: Context, parts: readonly string[], write: Wr
 
 /** To have read the files of a table that the task created is to have read the table. */
 export function writeTarget({ session, recorder }: Context, target: Target, write: Write): void {
-  const location = session.storage.get(target.name)?.location;
+  const { location, isForeign } = session.storage.get(target.name) ?? {};
+  if (isForeign) return writeThroughConnector(recorder);
   const readsItsFiles = location && recorder.reads.some((read) => mayOverlap(read.target, path(location)));
   if (readsItsFiles) recorder.read(target, { seesCommits: true });
   recorder.write(target, write);

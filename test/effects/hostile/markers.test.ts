@@ -109,3 +109,11 @@ describe('a DQX rule that reads the clock', () =>
     },
     { files: { 'fresh.yml': '- check: {function: is_data_fresh}', 'plain.yml': '- check: {function: is_not_null}' } },
   ));
+
+describe('a secret that is drawn at random', () =>
+  verdicts({
+    outside: [
+      `${SDK}import secrets\nw.secrets.put_secret("s", "key", string_value=secrets.token_hex(16))`,
+      'from azure.keyvault.secrets import SecretClient\nSecretClient("url", None).set_secret("key", str(uuid.uuid4()))',
+    ],
+  }));

@@ -3,7 +3,7 @@ import type { Call } from '../../python/call.ts';
 import { truthOf } from '../../python/values.ts';
 import { instance, pure, type Library, type Model } from '../library.ts';
 import { changing, getting } from '../metadata.ts';
-import { acts, asks, byName, data, local, sets, under } from './models.ts';
+import { acts, asks, byName, data, local, sets, setsSecret, under } from './models.ts';
 import { deletes, exists, gets, lists, nameIn, puts, Stored, uriOf, type Locate } from './object-store.ts';
 
 // Blob Storage and Data Lake Storage are two APIs for the same objects, which are named here as Spark names them.
@@ -113,7 +113,7 @@ export const AZURE: Library = {
       /^set_secret$/,
       changing(
         'secret',
-        sets('sets a secret', (call) => [call.arg(0, 'name')]),
+        setsSecret((call) => [call.arg(0, 'name')]),
         (call) => call.text(0, 'name'),
       ),
     ],

@@ -7,7 +7,7 @@ import { changing, getting, lookUp, secretKey } from '../metadata.ts';
 import { mayBeSet } from './computing.ts';
 import { request } from './http.ts';
 import { answers } from './language-models.ts';
-import { acts, asks, byName, data, gives, local, reply, sets, under, unknown } from './models.ts';
+import { acts, asks, byName, data, gives, local, reply, sets, setsSecret, under, unknown } from './models.ts';
 import { deletes, gets, lists, nameIn, puts, type Locate } from './object-store.ts';
 import { surelyReads } from './queries.ts';
 import { runOnWarehouse } from './warehouse.ts';
@@ -81,7 +81,7 @@ export const DATABRICKS_SDK: Library = {
     'serving_endpoints.query': answers,
     'serving_endpoints.get_open_ai_client': gives('openai.OpenAI'),
     'secrets.{create_scope,put_acl}': sets('sets a secret', secretName),
-    'secrets.put_secret': changing('secret', sets('sets a secret', secretName), secretKey),
+    'secrets.put_secret': changing('secret', setsSecret(secretName), secretKey),
     'secrets.{get_secret,list_secrets}': getting('secret', asks, secretKey),
     'catalogs.{get,list}': getting('catalog', getting('comment', asks)),
     '{schemas,volumes}.{get,list,read}': getting('schema', getting('comment', asks)),

@@ -1,4 +1,4 @@
-import { FRESH, isKnown } from '../../holes.ts';
+import { FRESH, isKnown, RANDOM } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Dict } from '../../python/containers.ts';
 import { External } from '../../python/external.ts';
@@ -47,6 +47,14 @@ export const sets = (does: string, namesOf = (call: Call): (Value | undefined)[]
     else recorder.repeatable(does);
     return reply(call);
   });
+
+/** As `sets`. What was encrypted or signed with an attempt's random key is lost once a rerun has drawn another. */
+export const setsSecret = (namesOf: (call: Call) => (Value | undefined)[]): Model =>
+  takingAny((call) =>
+    (taintOf(...call.values) & RANDOM ? acts('sets a secret that is made afresh') : sets('sets a secret', namesOf))(
+      call,
+    ),
+  );
 
 export const unknown: Model = takingAny((call) => {
   call.py.recorder.unknown(`calls ${call.path.replace(/^\*\./, '')}, which is not known`);

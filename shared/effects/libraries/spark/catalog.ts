@@ -5,6 +5,7 @@ import { not } from '../../python/operators.ts';
 import { Data, type Value } from '../../python/values.ts';
 import type { Recorder } from '../../recorder.ts';
 import { plainRows } from '../../rows.ts';
+import { defineTable } from '../../sql/storage.ts';
 import type { Target } from '../../targets.ts';
 import { inert, type Library } from '../library.ts';
 import { getting, lookUp } from '../metadata.ts';
@@ -93,9 +94,9 @@ export const CATALOGS: Library = {
     return null;
   },
   [`${CATALOG}.{createTable,createExternalTable}`](call) {
-    const isDelta = (call.text(2, 'source') ?? 'delta').toLowerCase() === 'delta';
-    const target = tableNamed(call.py, call.text(0, 'tableName') ?? hole(), isDelta);
-    call.py.recorder.write(target, { operation: 'create' });
+    const storage = { format: (call.text(2, 'source') ?? 'delta').toLowerCase(), location: call.text(1, 'path') };
+    const target = tableNamed(call.py, call.text(0, 'tableName') ?? hole());
+    defineTable(call.py, target, storage, { operation: 'create' });
     return new DataFrame(plainRows());
   },
   [`${CATALOG}.dropTempView`]: dropView(''),

@@ -5,6 +5,7 @@ import { truthOf, type Value } from '../../python/values.ts';
 import type { Write } from '../../recorder.ts';
 import { plainRows } from '../../rows.ts';
 import { runSql } from '../../sql/run.ts';
+import { defineTable } from '../../sql/storage.ts';
 import { readTarget } from '../../sql/tables.ts';
 import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
@@ -79,9 +80,11 @@ const CREATE: Write = { operation: 'create', doubt: 'creates a table, which fail
 
 function build(self: TableBuilder, { py }: Call): Value {
   const [name, location] = [self.option('name'), self.option('path')];
-  const targets = [name && tableNamed(py, name.text), location && path(location.text, true)].filter((one) => !!one);
-  for (const target of targets) py.recorder.write(target, self.write);
-  return new DeltaTable(targets[0] ?? path(hole(), true));
+  const target = name ? tableNamed(py, name.text) : path(location?.text ?? hole(), true);
+  defineTable(py, target, { format: 'delta', location: name && location?.text }, self.write);
+  // It starts a Delta log there, unless there is one.
+  if (name && location && self.write.operation === 'create') py.recorder.write(path(location.text, true), self.write);
+  return new DeltaTable(target);
 }
 
 export const DELTA: Library = {

@@ -1,4 +1,5 @@
-import { hole, isKnown, taintIn } from '../../holes.ts';
+import { noteStatements, QUERIES } from '../../connectors.ts';
+import { hole, HOLES, isKnown, taintIn } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { optionsOf, taintOf, type Value } from '../../python/values.ts';
@@ -7,9 +8,8 @@ import { readTable, readTarget } from '../../sql/tables.ts';
 import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
 import { methods, type Library } from '../library.ts';
-import { plainlyChanges } from '../packages/queries.ts';
 import { DataFrame } from './frame.ts';
-import { chained, flatten } from './handle.ts';
+import { chained, entriesOf, flatten } from './handle.ts';
 import { Builder, builderMethods, mayDiffer } from './options.ts';
 import { FILE_FORMATS, partsOfName, tableNamed } from './tables.ts';
 
@@ -45,18 +45,18 @@ export class Reader extends Builder {
 const WINDOWS =
   `query dbtable startingTimestamp endingTimestamp startingVersion endingVersion timestampAsOf modifiedAfter
   modifiedBefore pathGlobFilter startingOffsets endingOffsets`.split(/\s+/);
-/** Options of JDBC and other connectors that hold statements for the other system to run. */
-const STATEMENTS = ['sessionInitStatement', 'prepareQuery', 'preactions', 'postactions'];
 
 function applyOptions(self: Reader, py: Interpreter, table = ''): void {
   const { recorder } = py;
   for (const name of WINDOWS) recorder.filtersBy(taintIn(self.option(name)?.text ?? ''));
-  const queries = [table, ...['query', 'dbtable'].map((name) => self.option(name)?.text ?? '')];
-  if (STATEMENTS.some((name) => self.named(name)) || queries.some(plainlyChanges))
-    recorder.unknown('has another database run a statement');
+  const queries = [table, ...QUERIES.map((name) => self.option(name)?.text ?? '')];
+  noteStatements(recorder, (name) => !!self.named(name), queries);
   const cleans = ['cloudFiles.cleanSource', 'cleanSource'].some((name) => mayDiffer(self.option(name)?.text, 'off'));
   if (self.isStream && cleans) recorder.outside('may move or delete the files that it has read', { removes: true });
 }
+
+/** Any library can add a format of files. A connector is given a name instead, or `profile#table` for a share. */
+const isPath = (text: string) => /^(\w+:)?\/[^#]*$/.test(text) || (text.search(HOLES) === 0 && text.includes('/'));
 
 function load(self: Reader, call: Call, given: readonly (Value | undefined)[]): Value {
   const { py } = call;
@@ -69,11 +69,11 @@ function load(self: Reader, call: Call, given: readonly (Value | undefined)[]): 
   const sources = option ? [...paths, option.text] : paths;
   const read = (target: Target) => readTarget(py, target, { seesCommits: self.startReading(py, target) });
   return self.eachFormat(py, (format) => {
-    const isFiles = FILE_FORMATS.test(format) || !isKnown(format);
+    const isFiles = (source: Value) => FILE_FORMATS.test(format) || !isKnown(format) || isPath(py.text(source));
     // JSON and CSV may come from an RDD.
     const isRows = (source: Value) => typeof source === 'object' && source?.type === 'pyspark.RDD';
     const rows = sources.map((source) =>
-      isFiles && !isRows(source) ? read(path(py.text(source), format === 'delta')) : plainRows(taintOf(source)),
+      !isRows(source) && isFiles(source) ? read(path(py.text(source), format === 'delta')) : plainRows(taintOf(source)),
     );
     return new DataFrame(rows.reduce(joinRows, plainRows()));
   });
@@ -99,6 +99,8 @@ export const READERS: Library = {
       return self.table(call.py, call.text(0, 'tableName') ?? hole());
     },
     jdbc(self, call) {
+      for (const { key, value, sure } of entriesOf(call.py, call.arg(7, 'properties')))
+        self.set(call.py, key, value, sure);
       applyOptions(self, call.py, call.text(1, 'table'));
       call.py.recorder.filtersBy(taintOf(call.arg(1, 'table') ?? null, call.arg(6, 'predicates') ?? null));
       return new DataFrame(plainRows());

@@ -5,6 +5,7 @@ import { list } from '../../python/containers.ts';
 import { Instance } from '../../python/classes.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, join, type Value } from '../../python/values.ts';
+import { writeTarget } from '../../sql/tables.ts';
 import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
 import { inert, methods, property, tainted, type Library } from '../library.ts';
@@ -69,7 +70,7 @@ function toSink(self: StreamWriter, py: Interpreter, table?: string): void {
   // With nothing new to read, it writes nothing.
   self.eachTarget(py, table, (target) =>
     py.maybe(() =>
-      py.recorder.write(target, { operation: isComplete ? 'overwrite' : 'append', rows: self.rows, ...progress }),
+      writeTarget(py, target, { operation: isComplete ? 'overwrite' : 'append', rows: self.rows, ...progress }),
     ),
   );
 }

@@ -1,3 +1,4 @@
+import { writeThroughConnector } from '../../connectors.ts';
 import { Slot } from '../../flow.ts';
 import { FOUND, FRESH, hole, isKnown, taintIn, UNSTABLE } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
@@ -6,6 +7,7 @@ import { join, type Value } from '../../python/values.ts';
 import type { Write } from '../../recorder.ts';
 import { plainRows, taintOfRows, type Rows } from '../../rows.ts';
 import { readExpression } from '../../sql/run.ts';
+import { takeUpFiles } from '../../sql/storage.ts';
 import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
 import { Column, columnOf, opaque } from './column.ts';
@@ -59,14 +61,16 @@ export class Writer extends Builder {
       if (table === undefined && (format === 'noop' || format === 'console')) return null;
       if (!isKnown(format)) recorder.unknown('writes in a format that cannot be worked out');
       else if (!FILE_FORMATS.test(format) && !(table !== undefined && /^(hive|iceberg)$/.test(format)))
-        recorder.outside('writes to another system through a connector');
+        writeThroughConnector(recorder);
       else {
         const named = table === undefined ? undefined : tableNamed(py, table, isDelta);
         if (named) write(named);
         if (named && (location || !isDelta))
           py.session.storage.set(named.name, { delta: isDelta, location: location?.text });
         // Dropping an external table leaves its files, so they are judged too.
-        if (table === undefined || location) write(path(location?.text ?? hole(), isDelta));
+        const files = path(location?.text ?? hole(), isDelta);
+        if (!named || location) write(files);
+        if (named && location) takeUpFiles(py, named, files);
       }
       return null;
     });

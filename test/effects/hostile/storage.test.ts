@@ -1,0 +1,88 @@
+import { describe } from 'vitest';
+import { T, verdicts } from './support.ts';
+
+const APPENDS = '\nappend(df)';
+const DROP = 'spark.sql("DROP TABLE IF EXISTS a.b.t")\n';
+const OVER_FILES = [
+  'spark.catalog.createTable("a.b.t", path="/mnt/p")',
+  'DeltaTable.createIfNotExists(spark).tableName("a.b.t").location("/mnt/p").execute()',
+  'df.limit(0).write.mode("ignore").option("path", "/mnt/p").saveAsTable("a.b.t")',
+];
+
+describe('an external table that Python makes', () =>
+  verdicts({
+    [T]: OVER_FILES.map((make) => DROP + make + APPENDS),
+    'delta-write delta.`dbfs:/mnt/p`': OVER_FILES.map(
+      (make) => `${make}\nspark.table("a.b.t").union(df).write.mode("overwrite").save("/mnt/p")`,
+    ),
+    outside: [
+      'spark.catalog.createTable("a.b.in", folder, "csv")\nreplace(spark.table("a.b.in"))\ndbutils.fs.rm(folder, True)',
+    ],
+    repeatable: [
+      ...OVER_FILES.map((make) => `${DROP}dbutils.fs.rm("/mnt/p", True)\n${make}${APPENDS}`),
+      `${DROP}spark.catalog.createTable("a.b.t", path=None, schema=df.schema)${APPENDS}`,
+      `DeltaTable.createOrReplace(spark).tableName("a.b.t").location("/mnt/p").execute()${APPENDS}`,
+    ],
+  }));
+
+const foreign = (options = '') => `%sql CREATE TABLE IF NOT EXISTS j USING JDBC OPTIONS (dbtable 'o'${options}); `;
+
+describe('a table that stands for one of another system', () =>
+  verdicts({
+    outside: [
+      `${foreign()}INSERT OVERWRITE j SELECT * FROM a.raw.s`,
+      `${foreign()}TRUNCATE TABLE j; INSERT INTO j SELECT * FROM a.raw.s`,
+      `${foreign()}DELETE FROM j WHERE id = 1`,
+      'spark.catalog.createTable("j", source="jdbc", dbtable="o")\ndf.write.insertInto("j", overwrite=True)',
+      'spark.sql("CREATE TABLE IF NOT EXISTS k USING kafka")\ndf.writeStream.option("checkpointLocation", folder).toTable("k")',
+    ],
+    repeatable: [`${foreign()}CREATE OR REPLACE TABLE a.b.t AS SELECT * FROM j`],
+  }));
+
+describe('a statement among the options of a connector', () =>
+  verdicts({
+    unknown: [
+      `${foreign(", sessionInitStatement 'exec next_batch'")}SELECT * FROM j`,
+      "%sql CREATE TEMP VIEW j USING JDBC OPTIONS (prepareQuery 'exec next_batch', query 'select 1')",
+      "%sql CREATE TEMP VIEW j USING snowflake OPTIONS (query 'call next_batch()')",
+      'spark.read.jdbc("url", "o", properties={"sessionInitStatement": "exec next_batch"})',
+      'spark.read.format("org.neo4j.spark.DataSource").option("script", "CREATE (:Run)").load()',
+    ],
+    none: [
+      'spark.read.jdbc("url", "o", properties={"user": "etl"})',
+      'spark.read.jdbc("url", "o", properties=json.loads(dbutils.secrets.get("s", "k")))',
+    ],
+  }));
+
+const consumes = (read, removed, format = 'csv') =>
+  `replace(spark.read.format("${format}").load("${read}"))\ndbutils.fs.rm("${removed}", True)`;
+const LAKE = 'abfss://c@acc.dfs.core.windows.net';
+
+describe('input that is deleted under another spelling', () =>
+  verdicts({
+    outside: [
+      consumes('wasbs://c@acc.blob.core.windows.net/in', `${LAKE}/in`),
+      consumes('https://acc.blob.core.windows.net/c/in/a.csv?sig=1', `${LAKE}/in/a.csv`),
+      consumes('az://c/in/a.csv', `${LAKE}/in`),
+      consumes('gcs://b/in/a.csv', 'gs://b/in'),
+      consumes('s3a://key:secret@b/in', 's3://b/in'),
+      consumes('https://b.s3.eu-west-1.amazonaws.com/in/a.csv', 's3://b/in'),
+      consumes('/Volumes/Sales/Raw/v/in', '/Volumes/sales/raw/v/in'),
+      consumes('/mnt/in/0[1-3]/a.csv', '/mnt/in/02'),
+      consumes('/mnt/in/day?.csv', '/mnt/in/day1.csv'),
+    ],
+    repeatable: [
+      consumes('wasbs://c@other.blob.core.windows.net/in', `${LAKE}/in`),
+      consumes('az://c/in/a.csv', `${LAKE}/old`),
+      consumes('/Volumes/a/b/v/In', '/Volumes/a/b/v/in'),
+    ],
+  }));
+
+describe('input in a format that a library adds', () =>
+  verdicts({
+    outside: [
+      consumes('/mnt/in/a.sas7bdat', '/mnt/in', 'org.example.sas'),
+      consumes('s3://b/in', 's3://b/in', 'shapefile'),
+    ],
+    repeatable: [consumes('project.sales.orders', '/mnt/in', 'bigquery')],
+  }));
