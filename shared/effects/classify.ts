@@ -61,7 +61,7 @@ function effectOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace
     operation !== 'ddl' || write.setsProperties
       ? isReadFirst(write, recorder)
       : recorder.metadata.markers.some((one) => one.kind === 'columns' && one.site === site);
-  const ownDoubt = readsDirectly ? `${actionOf(write)} that it also reads` : doubtOf(write, recorder);
+  const ownDoubt = readsDirectly ? `${actionOf(write)} that it also reads` : doubtOf(write, recorder, workspace);
   const hiddenRead = ownDoubt
     ? undefined
     : (doubtOfViews(write, recorder, workspace) ?? doubtOfLocations(write, recorder, workspace));
@@ -145,7 +145,7 @@ function doubtOfLocations(write: RecordedWrite, recorder: Recorder, workspace: W
 }
 
 /** Why a rerun after this write may leave another result than one clean run does. */
-function doubtOf(write: RecordedWrite, recorder: Recorder): string | undefined {
+function doubtOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace): string | undefined {
   const { reads, writes, picksAfresh } = recorder;
   const { operation, where, target, cleared, checkpoint } = write;
   const action = actionOf(write);
@@ -154,9 +154,11 @@ function doubtOf(write: RecordedWrite, recorder: Recorder): string | undefined {
     return `${action} that an attempt may have created from other rows`;
 
   if (write.progress || checkpoint) {
-    const erases = (what: Target) => (other: RecordedWrite) =>
-      (other.operation === 'delete' || other.operation === 'overwrite') && mayOverlap(other.target, what);
-    if (writes.some((other) => !other.checkpoint && erases(target)(other)))
+    const erases = (what: Target) => (other: RecordedWrite) => isErasure(other) && mayOverlap(other.target, what);
+    const isTarget = (other: Target) =>
+      recorder.mayShareData(other, target) ||
+      ((other.kind === 'path' || target.kind === 'path') && sharesFiles(other, target, workspace, recorder.mounts));
+    if (writes.some((other) => !other.checkpoint && isErasure(other) && isTarget(other.target)))
       return `${action} that it also empties, though a rerun would skip what was loaded`;
     if (write.progress && write.after.some(changesInPlace))
       return `${action} that it has already changed, where a rerun would change what was loaded`;
@@ -188,6 +190,7 @@ function doubtOf(write: RecordedWrite, recorder: Recorder): string | undefined {
   return write.after.some(interferes) ? `${action} that it has already changed` : undefined;
 }
 
+const isErasure = (one: RecordedWrite) => one.operation === 'delete' || one.operation === 'overwrite';
 const changesInPlace = (one: RecordedWrite) => one.operation === 'merge' || one.operation === 'update';
 
 /** It takes away a whole table before the task has picked anything afresh, and so cannot depend on what is picked. */

@@ -6,7 +6,7 @@ import { contains, type Target } from './targets.ts';
 // A file that is named afresh keeps that name when it is listed, or copied into a folder, so a rerun adds another.
 
 /** What the names within a folder are made from, given what the task has put there. */
-export function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
+function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
   const hasFreshName = writes.some(
     ({ target, operation, makesParts }) =>
       operation !== 'delete' &&
@@ -14,6 +14,12 @@ export function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
       (makesParts || taintIn(target.name.slice(folder.name.length)) & FRESH),
   );
   return hasFreshName ? RANDOM : 0;
+}
+
+/** The same for a listing, which may be of one partition of what Spark has written. */
+export function taintOfListing(recorder: Recorder, folder: Target): Taint {
+  const isPartition = recorder.writes.some(({ target, makesParts }) => makesParts && contains(target, folder));
+  return isPartition ? RANDOM : taintOfEntries(recorder, folder);
 }
 
 /** Whether Spark has written part files here, other than from a stream, which writes each once. */

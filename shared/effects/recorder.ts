@@ -109,6 +109,8 @@ export class Recorder {
   /** Those that it is in, outermost first. */
   readonly loops: Loop[] = [];
   readonly mounts = new Map<string, string>();
+  /** The files of the tables that it has made at a location, by the tables' names. */
+  readonly locations = new Map<string, Target>();
   readonly temporaries: Temporaries;
   clock?: Site;
   timeOfDay?: Site;
@@ -149,6 +151,12 @@ export class Recorder {
   /** Its writes that may share data with the target. */
   writesTo(target: Target): RecordedWrite[] {
     return this.#writes.near(target).filter((write) => mayOverlap(write.target, target));
+  }
+
+  /** As `mayOverlap`, where one may be a table that the task has made and the other its files. */
+  mayShareData(a: Target, b: Target): boolean {
+    if (a.kind === b.kind) return mayOverlap(a, b);
+    return mayOverlap(this.locations.get(a.name) ?? a, this.locations.get(b.name) ?? b);
   }
 
   /** Its rows or its content. To list a folder or to ask for a schema is no read. */
@@ -300,7 +308,7 @@ export class Recorder {
       target,
       site,
       cleared: this.branch.clearingsOf(target),
-      after: isFirst ? [] : this.branch.written.filter((one) => mayOverlap(one.target, target)),
+      after: isFirst ? [] : this.branch.written.filter((one) => this.mayShareData(one.target, target)),
       readsBefore: this.reads.length,
       followsFreshPick: this.picksAfresh,
       listingsBefore: this.listings.length,

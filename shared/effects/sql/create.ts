@@ -124,7 +124,7 @@ function generatedIn(declared: readonly Tokens[]): string | undefined {
 }
 
 function createTable(context: Context, { parts, ifExists, isTemporary, clauses, query }: Definition): void {
-  const { session } = context;
+  const { session, recorder } = context;
   const clone = after(clauses, 'CLONE');
   const source = clone ? sql`SELECT * FROM ${clone.until('TBLPROPERTIES', 'LOCATION')}` : query;
   // Where no columns are listed, a hole may be `AS SELECT …`.
@@ -152,6 +152,8 @@ function createTable(context: Context, { parts, ifExists, isTemporary, clauses, 
   };
   if (ifExists === 'fail' && rows) write.doubt = 'loads a new table, which would fail the second time';
   defineTable(context, target, readStorage(context, clauses), write);
+  // A hole may be a LOCATION.
+  if (!replaces && clauses.some(isBareHole)) recorder.branch.refill(target);
 }
 
 /** A materialized view or a streaming table, which a pipeline keeps. */

@@ -30,6 +30,7 @@ export function defineTable(context: Context, named: Target, { format, location 
 }
 
 /** Dropping an external table leaves its files, and they are its rows again once it is made over them. */
-export function takeUpFiles({ recorder: { branch } }: Context, table: Target, files: Target): void {
+export function takeUpFiles({ recorder: { branch, locations } }: Context, table: Target, files: Target): void {
+  locations.set(table.name, files);
   if (!branch.hasCleared(files)) branch.refill(table);
 }

@@ -89,3 +89,18 @@ describe('a name that only seems to last', () =>
       'n = dbutils.jobs.taskValues.get("a", "n", default=str(uuid.uuid4()))\ndf.write.mode("overwrite").csv(f"{folder}/{n}")',
     ],
   }));
+
+const IN_BUCKET = 'df.write.mode("overwrite").csv("s3://b/parts")\n';
+const eachKey = (prefix, key) =>
+  `${IN_BUCKET}for o in s3.list_objects_v2(Bucket="b", Prefix="${prefix}")["Contents"]:
+  s3.copy_object(Bucket="out", Key=${key}, CopySource={"Bucket": "b", "Key": o["Key"]})`;
+
+describe('part files that are listed by a client, or in one partition', () =>
+  verdicts({
+    outside: [
+      ...['parts', 'parts/', 'parts/part-', 'parts/day=1/'].map((prefix) => eachKey(prefix, 'o["Key"]')),
+      `${IN_BUCKET}for o in boto3.resource("s3").Bucket("b").objects.filter(Prefix="parts/"): s3.put_object(Bucket="out", Key=o.key)`,
+      `${IN_BUCKET}for f in dbutils.fs.ls("s3://b/parts/day=1"): dbutils.fs.cp(f.path, "s3://out/" + f.name)`,
+    ],
+    repeatable: [eachKey('parts/', '"all.csv"'), eachKey('other/', 'o["Key"]')],
+  }));

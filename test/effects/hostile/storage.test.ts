@@ -86,3 +86,25 @@ describe('input in a format that a library adds', () =>
     ],
     repeatable: [consumes('project.sales.orders', '/mnt/in', 'bigquery')],
   }));
+
+const EXTERNAL = `spark.sql("CREATE TABLE IF NOT EXISTS a.b.t LOCATION '/mnt/p'")\n`;
+const STREAM = 'spark.readStream.table("a.raw.s").writeStream.option("checkpointLocation", "/mnt/c")';
+
+describe('a table that is changed both by name and by path', () => {
+  verdicts({
+    [T]: [
+      `dbutils.fs.rm("/mnt/p", True)\n${EXTERNAL}${STREAM}.toTable("a.b.t")`,
+      `${EXTERNAL}spark.sql("UPDATE delta.\`/mnt/p\` SET s = 3 WHERE s = 2")\nspark.sql("UPDATE a.b.t SET s = 2 WHERE s = 1")`,
+      `${DROP}spark.sql(f"CREATE TABLE a.b.t (id INT) {row.clause}")${APPENDS}`,
+    ],
+    'delta-write delta.`dbfs:/mnt/p`': [`${EXTERNAL}spark.sql("TRUNCATE TABLE a.b.t")\n${STREAM}.start("/mnt/p")`],
+    repeatable: [`dbutils.fs.rm("/mnt/q", True)\n${EXTERNAL}${STREAM}.toTable("a.b.t")`],
+  });
+  verdicts(
+    {
+      [T]: [`dbutils.fs.rm("s3://lake/1", True)\n${STREAM}.toTable("a.b.t")`],
+      repeatable: [`dbutils.fs.rm("s3://lake/2", True)\n${STREAM}.toTable("a.b.t")`],
+    },
+    { catalogue: (name) => (name === 'a.b.t' ? { location: 's3://lake/1' } : undefined) },
+  );
+});

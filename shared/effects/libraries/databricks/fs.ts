@@ -1,4 +1,4 @@
-import { copiedTo, taintOfEntries } from '../../fresh-names.ts';
+import { copiedTo, taintOfListing } from '../../fresh-names.ts';
 import { asName, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
 import type { Listing } from '../../listings.ts';
 import type { Call } from '../../python/call.ts';
@@ -61,7 +61,7 @@ export const FILE_SYSTEM: Library = {
     call.py.flow.mayRaise();
     call.py.dependsOn(folder);
     const listing = call.py.recorder.list(path(folder));
-    return allEntries(call.py, listing, new FileInfo(folder, taintOfEntries(call.py.recorder, path(folder)), listing));
+    return allEntries(call.py, listing, new FileInfo(folder, taintOfListing(call.py.recorder, path(folder)), listing));
   },
   'dbutils.fs.head': (call) => (call.py.recorder.read(path(pathAt(call, 0, 'file'))), new Data()),
   'dbutils.fs.put'(call) {

@@ -1,3 +1,4 @@
+import { taintOfListing } from '../../fresh-names.ts';
 import { hole, taintIn, type Taint } from '../../holes.ts';
 import type { Listing } from '../../listings.ts';
 import type { Call } from '../../python/call.ts';
@@ -39,11 +40,15 @@ export const nameIn = (call: Call, position: number, ...names: string[]): string
 
 /** Any number of objects whose URIs start like this. */
 export function listing(py: Interpreter, type: string, prefix: string): Value {
-  return allEntries(py, noteListing(py, prefix), new Stored(type, prefix + hole()));
+  return allEntries(py, noteListing(py, prefix), new Stored(type, prefix + hole(taintOfKeys(py, prefix))));
 }
 
 const noteListing = (py: Interpreter, prefix: string) =>
   py.recorder.list(targetOf(py, prefix.endsWith('/') ? prefix : prefix + hole()));
+
+/** A prefix may end in the middle of a name. */
+const taintOfKeys = (py: Interpreter, prefix: string) =>
+  taintOfListing(py.recorder, targetOf(py, prefix.replace(/[^/]*$/, '')));
 
 export type Locate = (call: Call) => string;
 
@@ -78,9 +83,10 @@ class Listed extends Data {
 export const lists =
   (locate: Locate): Model =>
   (call) => {
-    const entries = noteListing(call.py, locate(call));
+    const prefix = locate(call);
+    const entries = noteListing(call.py, prefix);
     if (mayBeSet(call, 'MaxKeys', 'PaginationConfig', 'max_results')) entries.isPickedFrom = true;
-    return new Listed(entries, found(reply(call)).taint);
+    return new Listed(entries, found(reply(call)).taint | taintOfKeys(call.py, prefix));
   };
 
 /** Gives an object's content, or puts it in the file or file object that `into` finds. */

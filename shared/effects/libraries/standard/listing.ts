@@ -1,4 +1,4 @@
-import { taintOfEntries } from '../../fresh-names.ts';
+import { taintOfListing } from '../../fresh-names.ts';
 import { asName, hole, isKnown } from '../../holes.ts';
 import type { Listing } from '../../listings.ts';
 import { Sequence, tuple, unordered } from '../../python/containers.ts';
@@ -17,7 +17,7 @@ export function namesIn(py: Interpreter, folder: string, pattern = '*'): Items {
   py.flow.mayRaise();
   py.dependsOn(folder, pattern);
   const listing = py.recorder.list(targetOf(py, folder));
-  const taint = taintOfEntries(py.recorder, targetOf(py, folder));
+  const taint = taintOfListing(py.recorder, targetOf(py, folder));
   const own = workspacePathOf(py, folder);
   const path = own && !isWritten(py, targetOf(py, folder)) ? own : undefined;
   const entries =
@@ -48,7 +48,7 @@ export function glob(py: Interpreter, pattern: string, make: (path: string) => V
 export function walk(py: Interpreter, top: string, make: (path: string) => Value = (path) => path): Value {
   py.dependsOn(top);
   const listing = py.recorder.list(targetOf(py, top));
-  const taint = taintOfEntries(py.recorder, targetOf(py, top));
+  const taint = taintOfListing(py.recorder, targetOf(py, top));
   const names = () => allEntries(py, listing, asName(hole(taint)));
   return allEntries(py, listing, tuple(py, [make(top + hole()), names(), names()]));
 }
