@@ -154,11 +154,10 @@ function doubtOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace)
     return `${action} that an attempt may have created from other rows`;
 
   if (write.progress || checkpoint) {
-    const erases = (what: Target) => (other: RecordedWrite) => isErasure(other) && mayOverlap(other.target, what);
-    const isTarget = (other: Target) =>
-      recorder.mayShareData(other, target) ||
-      ((other.kind === 'path' || target.kind === 'path') && sharesFiles(other, target, workspace, recorder.mounts));
-    if (writes.some((other) => !other.checkpoint && isErasure(other) && isTarget(other.target)))
+    const erases = (what: Target) => (other: RecordedWrite) =>
+      (other.operation === 'delete' || other.operation === 'overwrite') &&
+      mayBeSameData(other.target, what, recorder, workspace);
+    if (writes.some((other) => !other.checkpoint && erases(target)(other)))
       return `${action} that it also empties, though a rerun would skip what was loaded`;
     if (write.progress && write.after.some(changesInPlace))
       return `${action} that it has already changed, where a rerun would change what was loaded`;
@@ -190,7 +189,11 @@ function doubtOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace)
   return write.after.some(interferes) ? `${action} that it has already changed` : undefined;
 }
 
-const isErasure = (one: RecordedWrite) => one.operation === 'delete' || one.operation === 'overwrite';
+/** Under any of their names. */
+const mayBeSameData = (a: Target, b: Target, recorder: Recorder, workspace: Workspace) =>
+  recorder.mayShareData(a, b) ||
+  ((a.kind === 'path' || b.kind === 'path') && sharesFiles(a, b, workspace, recorder.mounts));
+
 const changesInPlace = (one: RecordedWrite) => one.operation === 'merge' || one.operation === 'update';
 
 /** It takes away a whole table before the task has picked anything afresh, and so cannot depend on what is picked. */

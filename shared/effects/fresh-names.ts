@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { FRESH, hole, isKnown, RANDOM, taintIn, type Taint } from './holes.ts';
 import type { Recorder } from './recorder.ts';
+import { usualSpelling } from './spellings.ts';
 import { contains, type Target } from './targets.ts';
 
 // A file that is named afresh keeps that name when it is listed, or copied into a folder, so a rerun adds another.
@@ -18,8 +19,11 @@ function taintOfEntries({ writes }: Recorder, folder: Target): Taint {
 
 /** The same for a listing, which may be of one partition of what Spark has written. */
 export function taintOfListing(recorder: Recorder, folder: Target): Taint {
-  const isPartition = recorder.writes.some(({ target, makesParts }) => makesParts && contains(target, folder));
-  return isPartition ? RANDOM : taintOfEntries(recorder, folder);
+  const usual = (target: Target) => ({ ...target, name: usualSpelling(target) });
+  const isOfParts = recorder.writes.some(
+    ({ target, makesParts }) => makesParts && contains(usual(target), usual(folder)),
+  );
+  return isOfParts ? RANDOM : taintOfEntries(recorder, folder);
 }
 
 /** Whether Spark has written part files here, other than from a stream, which writes each once. */

@@ -3,7 +3,7 @@ import { mayOverlap, type Target } from './targets.ts';
 
 // A mount is another name for a folder of some bucket. Unless the task mounts it, only the names below it say which.
 
-/** The sources of the mounts that the task makes, by the URIs of their mount points. */
+/** The sources of the mounts and external volumes that the task makes, by the URIs of their mount points. */
 export type Mounts = ReadonlyMap<string, string>;
 
 export const isMounted = ({ kind, name }: Target): boolean => kind === 'path' && name.startsWith('dbfs:/mnt/');
@@ -27,8 +27,9 @@ const foldersOf = ({ name }: Target) =>
 
 /** Whether one of two paths is under a mount, and the other may be the same files by another name. */
 export function mayBeSameMounted(a: Target, b: Target, mounts: Mounts = new Map()): boolean {
-  if (a.kind !== 'path' || b.kind !== 'path' || !(isMounted(a) || isMounted(b))) return false;
+  if (a.kind !== 'path' || b.kind !== 'path') return false;
   const [one, other] = [resolved(a, mounts), resolved(b, mounts)];
+  if (one === a && other === b && !isMounted(a) && !isMounted(b)) return false;
   const [mounted, cloud] = isMounted(one) ? [one, other] : [other, one];
   if (!isMounted(mounted)) return mayOverlap(one, other);
   if (!isInCloud(cloud)) return false;

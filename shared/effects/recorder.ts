@@ -117,6 +117,8 @@ export class Recorder {
   taskValue?: Site;
   /** Whether the rows that it picks differ in every attempt. */
   picksAfresh = false;
+  /** What it has put in files, which may come out of any that it has written. */
+  inFiles: Taint = 0;
   readonly #flow: Flow;
   readonly #budget: Budget;
   /** The writes whose metrics may have decided what the task does next. */
@@ -170,6 +172,7 @@ export class Recorder {
   write(target: Target, write: Write): void {
     const stamped = write.rows ? taintOfRows(write.rows) & DAY : 0;
     if (!this.#step((taintIn(target.name) & DAY) | stamped)) return;
+    if (target.kind === 'path' && write.rows) this.inFiles |= taintOfRows(write.rows) & FRESH;
     // A rerun finds the table there, and takes the other branch.
     for (const test of this.branch.tests) {
       if (mayOverlap(test.target, target)) test.isUsed = true;

@@ -10,7 +10,6 @@ import { plainRows } from '../rows.ts';
 import { isScratch, mayOverlap, type Target } from '../targets.ts';
 import { localPath } from '../uris.ts';
 import { orUnreadable, Unreadable } from '../task-code.ts';
-import { perTask } from './standard/known.ts';
 
 // How any library reads or changes a file. Each helper takes a path as text, a `pathlib.Path`, a URI, or a file object.
 
@@ -32,12 +31,9 @@ export function targetOf(py: Interpreter, file: Value): Target {
   return localPath(isLost ? `${hole()}/${text}` : text, workingDirectory);
 }
 
-/** What the task has put in files, which may come out of any of them again. */
-const written = perTask(() => ({ taint: 0 }));
-
 /** Notes what went into a file that is already open. */
 export function noteContent(py: Interpreter, content: Value): void {
-  written(py).taint |= taintOf(content);
+  py.recorder.inFiles |= taintOf(content);
 }
 
 export function isWritten({ budget, recorder: { writes } }: Interpreter, target: Target): boolean {
@@ -61,7 +57,7 @@ export function workspacePathOf(py: Interpreter, file: Value): string | undefine
 /** A file's text if it is configuration or SQL of the owner's, and otherwise unknown data. It records no read. */
 export function contentOf(py: Interpreter, file: Value): Value {
   if (file instanceof Stream) return file.content(py);
-  const [path, { taint }] = [workspacePathOf(py, file), written(py)];
+  const [path, taint] = [workspacePathOf(py, file), py.recorder.inFiles];
   const isConfig = path !== undefined && CONFIG.test(path);
   if ((isConfig || ofAttempt(taint)) && isWritten(py, targetOf(py, file))) return new Data(taintOf(file) | taint);
   const text = isConfig ? orUnreadable(() => py.workspace.file(path)) : undefined;

@@ -4,7 +4,7 @@ import { table } from '../targets.ts';
 import { path } from '../uris.ts';
 import { CONTAINERS, volumeOf, create } from './create.ts';
 import { after, Cursor } from './cursor.ts';
-import { targetOf, temporaryName, writeTable } from './tables.ts';
+import { readTarget, targetOf, temporaryName, writeTable } from './tables.ts';
 import { isBareHole, sql, token, Unparsed, type Tokens } from './tokens.ts';
 
 const TABLES = ['TABLE', 'MATERIALIZED VIEW', 'STREAMING TABLE'] as const;
@@ -76,7 +76,7 @@ function rename(context: Context, oldName: string[], newName: string[]): void {
     recorder.outside('renames a table', { removes: true });
     return recorder.branch.refill(to);
   }
-  recorder.write(to, { operation: 'overwrite' });
+  recorder.write(to, { operation: 'overwrite', rows: readTarget(context, from) });
   recorder.write(from, { operation: 'delete' });
 }
 

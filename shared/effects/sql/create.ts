@@ -1,4 +1,5 @@
 import { noteStatements, QUERIES } from '../connectors.ts';
+import { hasRewrittenParts } from '../fresh-names.ts';
 import { FRESH, hole, isKnown, taintIn, type Taint } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { plainRows, taintOfRows } from '../rows.ts';
@@ -10,7 +11,7 @@ import { evaluate } from './expression.ts';
 import { EMPTY_SCOPE, runQuery } from './query.ts';
 import { blurred, unionOf, withColumns, type Relation } from './relation.ts';
 import { defineTable, type Storage } from './storage.ts';
-import { readTable, targetOf, temporaryName } from './tables.ts';
+import { readTable, readTarget, targetOf, temporaryName } from './tables.ts';
 import { parseTerm } from './terms.ts';
 import { isBareHole, sql, Unparsed, type Token, type Tokens } from './tokens.ts';
 
@@ -66,9 +67,7 @@ export function create(context: Context, cursor: Cursor, replaces = false): void
   cursor.take('AS', 'RETURN');
   const definition: Definition = { parts, ifExists, isTemporary, clauses, query: cursor.rest() };
 
-  // Dropping an external volume leaves its files.
-  if (kind === 'VOLUME' && clauses.some((token) => token.key === 'LOCATION' || isBareHole(token)))
-    context.recorder.branch.refill(volumeOf(context, parts));
+  if (kind === 'VOLUME') noteExternalVolume(context, definition);
   if (!isTemporary && !kind.endsWith('TABLE') && taintIn(parts.join()) & FRESH)
     context.recorder.outside(`creates a ${kind.toLowerCase()} under a name that is made afresh`);
 
@@ -85,6 +84,13 @@ export function create(context: Context, cursor: Cursor, replaces = false): void
     context.recorder.changeMetadata(metadata);
     context.recorder.repeatable(`creates a ${kind.toLowerCase()}`);
   }
+}
+
+function noteExternalVolume(context: Context, { parts, clauses }: Definition): void {
+  const [volume, location] = [volumeOf(context, parts), after(clauses, 'LOCATION')?.peek()];
+  // Dropping one leaves its files.
+  if (location || clauses.some(isBareHole)) context.recorder.branch.refill(volume);
+  if (location) context.recorder.mounts.set(volume.name, path(location.text).name);
 }
 
 export function volumeOf({ session }: Context, parts: string[]): Target {
@@ -161,11 +167,14 @@ function createRefreshed(context: Context, { parts, ifExists, query }: Definitio
   const { recorder } = context;
   const rows = query.length > 0 ? runQuery(context, query) : plainRows();
   const target = targetOf(context, parts);
+  const isRewritten = ({ kind, text }: Token) =>
+    kind === 'string' && text.includes('/') && hasRewrittenParts(recorder, path(text));
+  const doubt = query.some(isRewritten) ? 'streams files that a rerun writes again under other names' : undefined;
   if (!isStreaming)
     recorder.write({ ...target, delta: false }, { operation: ifExists === 'keep' ? 'create' : 'overwrite', rows });
   else if (ifExists === 'replace')
     recorder.outside('replaces a streaming table, and forgets what it has loaded', { removes: true });
-  else recorder.write(target, { operation: 'append', progress: 'checkpoint', rows });
+  else recorder.write(target, { operation: 'append', progress: 'checkpoint', rows, doubt });
 }
 
 function createView(context: Context, definition: Definition): void {
@@ -175,7 +184,7 @@ function createView(context: Context, definition: Definition): void {
   if (query.length > 0) rows = query[0]!.kind === 'string' ? readTable(context, [hole()]) : runQuery(context, query);
   else {
     const { location, format } = readStorage(context, clauses);
-    if (location !== undefined) recorder.read(path(location, format === 'delta'));
+    if (location !== undefined) rows = readTarget(context, path(location, format === 'delta'));
     else if (format === 'delta' || !isKnown(format)) throw new Unparsed();
   }
   if (clauses[0]?.key === '(' && query.length > 0) rows = withColumns(rows, namesOf(new Cursor(clauses).group()));

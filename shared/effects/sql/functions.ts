@@ -6,7 +6,7 @@ import { taintOfBuiltin } from './builtins.ts';
 import { isFixed } from './conditions.ts';
 import { Cursor } from './cursor.ts';
 import { fold } from './fold.ts';
-import { readTable, temporaryName } from './tables.ts';
+import { readTable, readTarget, temporaryName } from './tables.ts';
 import { argsOf, termsIn, type Term } from './terms.ts';
 import { lex } from './tokens.ts';
 
@@ -51,14 +51,16 @@ export function callTableFunction(context: Context, name: string, args: readonly
   const { session, recorder } = context;
   const first = named(args, 'path') ?? args[0];
   const text = first ? fold(session, first, taint) : hole();
+  let rows = plainRows();
   if (READ_FILES.test(name)) {
-    recorder.read(path(text));
+    rows = readTarget(context, path(text));
     const cleaning = named(args, 'cleansource') ?? named(args, 'cloudfiles.cleansource');
     if (cleaning && fold(session, cleaning, 0).toUpperCase() !== 'OFF')
       recorder.outside('removes the files that it has loaded', { removes: true });
-  } else if (name === 'table_changes') readTable(context, partsOfName(text), { seesCommits: true });
-  else if (name === 'table_changes_by_path') recorder.read(path(text, true), { seesCommits: true });
+  } else if (name === 'table_changes') rows = readTable(context, partsOfName(text), { seesCommits: true });
+  else if (name === 'table_changes_by_path') rows = readTarget(context, path(text, true), { seesCommits: true });
   else if (!READ_QUEUES.test(name)) return plainRows(taint | callFunction(context, name, args));
   recorder.filtersBy(taint);
-  return plainRows();
+  // Its columns may be others, in another order.
+  return { ...rows, startsLike: undefined };
 }

@@ -1,3 +1,4 @@
+import { taintOfListing } from '../fresh-names.ts';
 import { hole, METRIC } from '../holes.ts';
 import { plainRows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -108,7 +109,7 @@ const STATEMENTS: Record<string, Statement> = {
   'DESC DETAIL': readsTable,
   'SHOW COLUMNS IN': showColumns,
   'SHOW COLUMNS FROM': showColumns,
-  LIST: ({ recorder }, cursor) => void recorder.list(path(cursor.next().text)),
+  LIST: ({ recorder }, cursor) => plainRows(taintOfListing(recorder, recorder.list(path(cursor.next().text)).folder)),
   'SHOW CREATE TABLE': readsTable,
   ...Object.fromEntries(['SCHEMAS', 'DATABASES', 'VOLUMES'].map((kind) => [`SHOW ${kind}`, showSchemas])),
   'SHOW CATALOGS': ({ recorder }) => recorder.metadata.lookUp('catalog'),

@@ -1,5 +1,5 @@
 import { writeThroughConnector } from '../connectors.ts';
-import { hole, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
+import { FRESH, hole, HOLES, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { joinRows, plainRows, taintOfColumn, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -7,7 +7,7 @@ import { mayOverlap, table, type Target } from '../targets.ts';
 import { path } from '../uris.ts';
 import type { Relation } from './relation.ts';
 
-const FILE_FORMATS = /^(delta|parquet|csv|json|text|orc|avro|xml|binaryfile|excel)$/i;
+const FILE_FORMATS = /^(delta|parquet|csv|json|text|orc|avro|xml|binaryfile|image|excel)$/i;
 
 /** The table that a name means, or the path in delta.`/a/b`. */
 export function targetOf({ session }: Context, parts: readonly string[]): Target {
@@ -32,14 +32,30 @@ function changedBy(rows: Rows): Rows {
   return { ...plainRows(random | (rows.taint & TIED)), ...(taintOfRows(rows) & TIED && { tainted }) };
 }
 
+/** What a Delta folder's name ends in to read an earlier version: `@v3`, or a time. */
+const VERSION = new RegExp(`@v?(\\d+|${HOLES.source})$`);
+
 /** Reads a table or a path. What the task has written there comes back as it was made. */
-export function readTarget({ recorder }: Context, target: Target, { seesCommits = false } = {}): Rows {
-  recorder.read(target, { seesCommits });
-  return recorder
-    .writesTo(target)
+export function readTarget({ recorder }: Context, given: Target, { seesCommits = false } = {}): Rows {
+  const target =
+    given.kind === 'path' && given.delta && VERSION.test(given.name)
+      ? { ...given, name: given.name.replace(VERSION, '') }
+      : given;
+  recorder.read(target, { seesCommits: seesCommits || target.name !== given.name });
+  const writes = recorder.writesTo(target);
+  // Of a file that is written or copied as bytes, no columns are known.
+  const isBytes = writes.some(
+    (one) =>
+      one.target.kind === 'path' &&
+      !one.target.delta &&
+      !one.makesParts &&
+      !one.checkpoint &&
+      one.operation !== 'delete',
+  );
+  return writes
     .filter(({ rows }) => rows)
     .map(({ rows, operation }) => (/merge|update/.test(operation) ? changedBy(rows!) : rows!))
-    .reduce(joinRows, plainRows());
+    .reduce(joinRows, plainRows(isBytes ? recorder.inFiles & FRESH : 0));
 }
 
 /** A table that numbers its rows gives them other numbers each time that the task loads it anew. */
@@ -72,9 +88,9 @@ export function readTable(context: Context, parts: readonly string[], { seesComm
   const described = /(?:^|\.)information_schema\.(\w+)$/.exec(target.name)?.[1];
   for (const [pattern, kind] of INFORMATION)
     if (described && pattern.test(described)) recorder.metadata.lookUp(kind, undefined, true);
-  const written = withGenerated(context, target, readTarget(context, target, { seesCommits }));
+  const own = withGenerated(context, target, readTarget(context, target, { seesCommits }));
   const location = session.storage.get(target.name)?.location;
-  if (location) recorder.read(path(location, target.delta), { seesCommits });
+  const written = location ? joinRows(own, readTarget(context, path(location, target.delta), { seesCommits })) : own;
   const candidates = [...session.views.all].filter(([view]) => mayEqual(view, name));
   return (
     session.permanentViews.get(target.name) ?? {

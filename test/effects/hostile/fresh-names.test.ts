@@ -95,12 +95,14 @@ const eachKey = (prefix, key) =>
   `${IN_BUCKET}for o in s3.list_objects_v2(Bucket="b", Prefix="${prefix}")["Contents"]:
   s3.copy_object(Bucket="out", Key=${key}, CopySource={"Bucket": "b", "Key": o["Key"]})`;
 
-describe('part files that are listed by a client, or in one partition', () =>
+describe('part files that are listed in other ways', () =>
   verdicts({
     outside: [
       ...['parts', 'parts/', 'parts/part-', 'parts/day=1/'].map((prefix) => eachKey(prefix, 'o["Key"]')),
       `${IN_BUCKET}for o in boto3.resource("s3").Bucket("b").objects.filter(Prefix="parts/"): s3.put_object(Bucket="out", Key=o.key)`,
       `${IN_BUCKET}for f in dbutils.fs.ls("s3://b/parts/day=1"): dbutils.fs.cp(f.path, "s3://out/" + f.name)`,
+      `${IN_BUCKET}for f in spark.sql("LIST 's3://b/parts'").collect(): s3.put_object(Bucket="out", Key=f.name)`,
+      `${IN_BUCKET}for name in spark.read.csv("s3://b/parts").inputFiles(): s3.put_object(Bucket="out", Key=name)`,
     ],
     repeatable: [eachKey('parts/', '"all.csv"'), eachKey('other/', 'o["Key"]')],
   }));

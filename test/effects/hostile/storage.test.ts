@@ -88,7 +88,7 @@ describe('input in a format that a library adds', () =>
   }));
 
 const EXTERNAL = `spark.sql("CREATE TABLE IF NOT EXISTS a.b.t LOCATION '/mnt/p'")\n`;
-const STREAM = 'spark.readStream.table("a.raw.s").writeStream.option("checkpointLocation", "/mnt/c")';
+const STREAM = 'spark.readStream.table("a.raw.s").writeStream.option("checkpointLocation", "/mnt/lake/c")';
 
 describe('a table that is changed both by name and by path', () => {
   verdicts({
@@ -108,3 +108,61 @@ describe('a table that is changed both by name and by path', () => {
     { catalogue: (name) => (name === 'a.b.t' ? { location: 's3://lake/1' } : undefined) },
   );
 });
+
+const WITH_IDS = 'df.withColumn("id", F.expr("uuid()")).write.mode("overwrite")';
+const NEW_ID = 'json.dumps({"id": str(uuid.uuid4())})';
+
+describe('a key that is made afresh, stored and read back', () =>
+  verdicts({
+    [T]: [
+      `dbutils.fs.put("/mnt/a.json", ${NEW_ID}, True)\nupsert(spark.read.json("/mnt/a.json"))`,
+      `with open("/dbfs/mnt/a.json", "w") as f: f.write(${NEW_ID})\nupsert(spark.read.json("/mnt/a.json"))`,
+      `Path("/tmp/a.json").write_text(${NEW_ID})\ndbutils.fs.cp("file:/tmp/a.json", "/mnt/a.json")\nupsert(spark.read.json("/mnt/a.json"))`,
+      `${WITH_IDS}.parquet("/mnt/a")\nupsert(spark.sql("SELECT * FROM read_files('/mnt/a')"))`,
+      `${WITH_IDS}.parquet("/mnt/a")\nupsert(spark.createDataFrame(pd.read_parquet("/dbfs/mnt/a")))`,
+      `${WITH_IDS}.parquet("/mnt/a")\nspark.sql("CREATE TEMP VIEW v USING parquet OPTIONS (path '/mnt/a')")\nupsert(spark.table("v"))`,
+    ],
+    [`${T} a.b.x delta.\`dbfs:/mnt/a\``]: [
+      `spark.sql("CREATE TABLE IF NOT EXISTS a.b.x LOCATION '/mnt/a'")\n${WITH_IDS}.save("/mnt/a")\nupsert(spark.table("a.b.x"))`,
+    ],
+    [`delta-write a.b.new a.b.t a.b.x`]: [
+      `${WITH_IDS}.option("overwriteSchema", True).saveAsTable("a.b.new")
+spark.sql("DROP TABLE IF EXISTS a.b.x")
+spark.sql("ALTER TABLE a.b.new RENAME TO a.b.x")
+upsert(spark.table("a.b.x"))`,
+    ],
+    outside: [
+      `dbutils.fs.put("/mnt/id", ${NEW_ID}, True)\ndf.write.mode("overwrite").csv("/mnt/o/" + dbutils.fs.head("/mnt/id"))`,
+    ],
+    repeatable: [
+      `dbutils.fs.put("/mnt/a.json", requests.get("https://example.com").text, True)\nupsert(spark.read.json("/mnt/a.json"))`,
+      `dbutils.fs.put("/mnt/log.json", ${NEW_ID}, True)\nupsert(spark.read.json("/mnt/a.json"))`,
+      `df.withColumn("at", F.now()).write.mode("overwrite").parquet("/mnt/a")\nupsert(spark.sql("SELECT * FROM read_files('/mnt/a')"))`,
+    ],
+  }));
+
+const autoLoads = (overwrites) => `dbutils.fs.cp("/mnt/drop/a.json", "/mnt/in/a.json")
+rows = spark.readStream.format("cloudFiles").option("cloudFiles.allowOverwrites", ${overwrites}).load("/mnt/in")
+rows.writeStream.option("checkpointLocation", "/mnt/c").toTable("a.b.t")`;
+
+describe('a stream that a rerun gives the same rows again', () =>
+  verdicts({
+    [T]: [
+      `df.write.mode("overwrite").json("/mnt/in")
+spark.sql("CREATE OR REFRESH STREAMING TABLE a.b.t AS SELECT * FROM STREAM read_files('/mnt/in')")`,
+      `dbutils.fs.rm("s3://lake/c", True)\n${STREAM}.toTable("a.b.t")`,
+    ],
+    outside: [autoLoads('True')],
+    repeatable: [autoLoads('False')],
+  }));
+
+describe('other ways to name what is read', () =>
+  verdicts({
+    [T]: ['replace(spark.read.format("iceberg").load("a.b.t").union(df))'],
+    'delta-write delta.`dbfs:/mnt/p`': ['3', '{row.n}'].map(
+      (version) => `spark.read.load(f"/mnt/p@v${version}").write.mode("overwrite").save("/mnt/p")`,
+    ),
+    outside: [
+      `spark.sql("CREATE EXTERNAL VOLUME IF NOT EXISTS a.b.v LOCATION 's3://b/in'")\n${consumes('s3://b/in', '/Volumes/a/b/v')}`,
+    ],
+  }));

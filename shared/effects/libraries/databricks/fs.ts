@@ -1,10 +1,13 @@
 import { copiedTo, taintOfListing } from '../../fresh-names.ts';
-import { asName, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
+import { asName, FRESH, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
 import type { Listing } from '../../listings.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, truthOf, type Value } from '../../python/values.ts';
+import { taintOfRows } from '../../rows.ts';
+import { readTarget } from '../../sql/tables.ts';
 import { path } from '../../uris.ts';
+import { noteContent } from '../files.ts';
 import { inert, property, repeatable, type Library } from '../library.ts';
 import { Handle } from '../spark/handle.ts';
 import { allEntries } from '../standard/listing.ts';
@@ -63,11 +66,12 @@ export const FILE_SYSTEM: Library = {
     const listing = call.py.recorder.list(path(folder));
     return allEntries(call.py, listing, new FileInfo(folder, taintOfListing(call.py.recorder, path(folder)), listing));
   },
-  'dbutils.fs.head': (call) => (call.py.recorder.read(path(pathAt(call, 0, 'file'))), new Data()),
+  'dbutils.fs.head': (call) => new Data(taintOfRows(readTarget(call.py, path(pathAt(call, 0, 'file')))) & FRESH),
   'dbutils.fs.put'(call) {
     const overwrites = truthOf(call.arg(2, 'overwrite') ?? false);
     const doubt = 'writes a file, which fails if an attempt has written it';
     const target = path(pathAt(call, 0, 'file'));
+    noteContent(call.py, call.arg(1, 'contents') ?? null);
     call.py.recorder.write(target, overwrites ? { operation: 'overwrite' } : { operation: 'create', doubt });
     return new Data();
   },

@@ -36,7 +36,8 @@ export class Reader extends Builder {
     if (this.isStream) py.recorder.loadsFrom.push(target);
     const byVersion = ['readChangeFeed', 'readChangeData', 'versionAsOf', 'timestampAsOf'];
     // A stream takes up whatever an earlier write of the task's commits again, unless that too is made only once.
-    const takesUp = () => py.recorder.writesTo(target).some((one) => one.rows && !one.progress);
+    const reloads = mayDiffer(this.named('cloudFiles.allowOverwrites')?.text, 'false');
+    const takesUp = () => py.recorder.writesTo(target).some((one) => (one.rows || reloads) && !one.progress);
     return byVersion.some((name) => this.named(name)) || (this.isStream && takesUp());
   }
 }
@@ -72,6 +73,9 @@ function load(self: Reader, call: Call, given: readonly (Value | undefined)[]): 
     const isFiles = (source: Value) => FILE_FORMATS.test(format) || !isKnown(format) || isPath(py.text(source));
     // JSON and CSV may come from an RDD.
     const isRows = (source: Value) => typeof source === 'object' && source?.type === 'pyspark.RDD';
+    // Iceberg takes a table's name too.
+    if (format === 'iceberg' && sources.length === 1 && !isPath(py.text(sources[0]!)))
+      return self.table(py, py.text(sources[0]!));
     const rows = sources.map((source) =>
       !isRows(source) && isFiles(source) ? read(path(py.text(source), format === 'delta')) : plainRows(taintOf(source)),
     );
