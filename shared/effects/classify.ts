@@ -37,6 +37,9 @@ export function effectsOf(recorder: Recorder, workspace: Workspace): Effect[] {
     ...recorder.writes.flatMap((write) => effectOf(write, recorder, workspace) ?? []),
     ...recorder.others,
     ...recorder.rerunErrors.effects,
+    ...recorder.queueStreams
+      .filter(({ checkpoint }) => !checkpoint || !lasts(checkpoint, recorder, workspace))
+      .map(({ site }) => ({ kind: 'outside', does: 'may read a queue with no checkpoint that lasts', site }) as const),
     // No history shows these. A change of columns is a commit, and is judged with the writes.
     ...recorder.metadata.markers
       .filter(({ kind }) => kind !== 'columns')
@@ -154,20 +157,16 @@ function doubtOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace)
     return `${action} that an attempt may have created from other rows`;
 
   if (write.progress || checkpoint) {
-    const erases = (what: Target) => (other: RecordedWrite) =>
-      (other.operation === 'delete' || other.operation === 'overwrite') &&
-      mayBeSameData(other.target, what, recorder, workspace);
-    if (writes.some((other) => !other.checkpoint && erases(target)(other)))
+    if (writes.some((other) => !other.checkpoint && erases(other, target, recorder, workspace)))
       return `${action} that it also empties, though a rerun would skip what was loaded`;
     if (write.progress && write.after.some(changesInPlace))
       return `${action} that it has already changed, where a rerun would change what was loaded`;
-    const lasts =
-      !checkpoint ||
-      !(taintIn(checkpoint.name) || checkpoint.name.startsWith('file:') || writes.some(erases(checkpoint)));
     const isReadLater = () => reads.slice(write.readsBefore).some((read) => mayOverlap(read.target, target));
     if (!write.progress && operation === 'overwrite' && !where && isReadLater())
       return `${action} with each batch, and reads what the last one left`;
-    if (write.progress) return write.doubt ?? (lasts ? undefined : `${action}, from a checkpoint that does not last`);
+    const startsOver = checkpoint && !lasts(checkpoint, recorder, workspace);
+    if (write.progress)
+      return write.doubt ?? (startsOver ? `${action}, from a checkpoint that does not last` : undefined);
   }
   if (picksAfresh && (target.delta || followsLoad(write, writes)) && !isEarlyDrop(write))
     return `${action}, in a task that picks rows by the time or at random`;
@@ -193,6 +192,15 @@ function doubtOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace)
 const mayBeSameData = (a: Target, b: Target, recorder: Recorder, workspace: Workspace) =>
   recorder.mayShareData(a, b) ||
   ((a.kind === 'path' || b.kind === 'path') && sharesFiles(a, b, workspace, recorder.mounts));
+
+const erases = ({ operation, target }: RecordedWrite, what: Target, recorder: Recorder, workspace: Workspace) =>
+  (operation === 'delete' || operation === 'overwrite') && mayBeSameData(target, what, recorder, workspace);
+
+/** Whether a rerun finds the checkpoint as an attempt left it. */
+const lasts = (checkpoint: Target, recorder: Recorder, workspace: Workspace) =>
+  !taintIn(checkpoint.name) &&
+  !checkpoint.name.startsWith('file:') &&
+  !recorder.writes.some((write) => erases(write, checkpoint, recorder, workspace));
 
 const changesInPlace = (one: RecordedWrite) => one.operation === 'merge' || one.operation === 'update';
 

@@ -26,6 +26,14 @@ export function taintOfListing(recorder: Recorder, folder: Target): Taint {
   return isOfParts ? RANDOM : taintOfEntries(recorder, folder);
 }
 
+/** What the names and times of the files behind any rows are made from. */
+export const taintOfSourceFiles = ({ writes }: Recorder): Taint =>
+  writes.some(({ makesParts }) => makesParts) ? RANDOM : 0;
+
+/** The same for a column, which may be Spark's hidden one that describes each row's file. */
+export const taintOfFileColumn = (recorder: Recorder, path: readonly string[]): Taint =>
+  path.includes('_metadata') ? taintOfSourceFiles(recorder) : 0;
+
 /** Whether Spark has written part files here, other than from a stream, which writes each once. */
 export const hasRewrittenParts = (recorder: Recorder, source: Target): boolean =>
   recorder.writesTo(source).some(({ makesParts }) => makesParts);

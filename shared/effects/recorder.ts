@@ -117,6 +117,10 @@ export class Recorder {
   taskValue?: Site;
   /** Whether the rows that it picks differ in every attempt. */
   picksAfresh = false;
+  /** Whether it has begun to read a queue, from wherever that has got to. */
+  readsQueue = false;
+  /** The streams that it has started since. */
+  readonly queueStreams: { checkpoint?: Target; site: Site }[] = [];
   /** What it has put in files, which may come out of any that it has written. */
   inFiles: Taint = 0;
   readonly #flow: Flow;

@@ -1,3 +1,4 @@
+import { taintOfFileColumn } from '../fresh-names.ts';
 import { CLOCK, DAY, FRESH, ofAttempt, taintIn, TIED, type Taint } from '../holes.ts';
 import { taintOfRows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -27,7 +28,7 @@ function taintOf(context: Context, scope: Scope, term: Term): Taint {
   context.budget.spend('steps');
   switch (term.kind) {
     case 'column':
-      return taintOfName(scope, term);
+      return taintOfName(scope, term) | taintOfFileColumn(context.recorder, term.path);
     case 'null':
       return 0;
     case 'star':

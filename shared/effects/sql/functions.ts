@@ -1,3 +1,5 @@
+import { noteQueue } from '../connectors.ts';
+import { taintOfSourceFiles } from '../fresh-names.ts';
 import { hole, type Taint } from '../holes.ts';
 import { plainRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
@@ -25,6 +27,7 @@ export function callFunction(context: Context, name: string, args: readonly Term
   if (builtin === 'ai_parse_document' && args.slice(1).some(mayAskForImages))
     recorder.outside('may save the pages of documents as images');
   if (/^(try_)?secret$/.test(builtin)) recorder.metadata.lookUp('secret', args[1] && fold(session, args[1], 0));
+  if (builtin === 'input_file_name') return taintOfSourceFiles(recorder);
   const taint = session.functions.get(name) ?? taintOfBuiltin(builtin, args.length);
   if (taint !== undefined) return taint;
   if (builtin === 'http_request') {
@@ -51,15 +54,20 @@ export function callTableFunction(context: Context, name: string, args: readonly
   const { session, recorder } = context;
   const first = named(args, 'path') ?? args[0];
   const text = first ? fold(session, first, taint) : hole();
+  const option = (key: string) => {
+    const value = named(args, key.toLowerCase());
+    return value && fold(session, value, taint);
+  };
   let rows = plainRows();
   if (READ_FILES.test(name)) {
     rows = readTarget(context, path(text));
-    const cleaning = named(args, 'cleansource') ?? named(args, 'cloudfiles.cleansource');
-    if (cleaning && fold(session, cleaning, 0).toUpperCase() !== 'OFF')
+    const cleaning = option('cleanSource') ?? option('cloudFiles.cleanSource');
+    if (cleaning !== undefined && cleaning.toUpperCase() !== 'OFF')
       recorder.outside('removes the files that it has loaded', { removes: true });
   } else if (name === 'table_changes') rows = readTable(context, partsOfName(text), { seesCommits: true });
   else if (name === 'table_changes_by_path') rows = readTarget(context, path(text, true), { seesCommits: true });
-  else if (!READ_QUEUES.test(name)) return plainRows(taint | callFunction(context, name, args));
+  else if (READ_QUEUES.test(name)) noteQueue(recorder, name.slice('read_'.length), option);
+  else return plainRows(taint | callFunction(context, name, args));
   recorder.filtersBy(taint);
   // Its columns may be others, in another order.
   return { ...rows, startsLike: undefined };

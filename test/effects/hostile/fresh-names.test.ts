@@ -106,3 +106,13 @@ describe('part files that are listed in other ways', () =>
     ],
     repeatable: [eachKey('parts/', '"all.csv"'), eachKey('other/', 'o["Key"]')],
   }));
+
+describe('a key from the file that each row was read from', () => {
+  const KEYED = [
+    'upsert(spark.read.parquet(folder).withColumn("id", F.input_file_name()))',
+    'upsert(spark.read.parquet(folder).withColumn("id", F.col("_metadata.file_path")))',
+    'upsert(spark.sql(f"SELECT input_file_name() id FROM parquet.`{folder}`"))',
+    'upsert(spark.sql(f"SELECT _metadata.file_modification_time id FROM parquet.`{folder}`"))',
+  ];
+  verdicts({ [T]: KEYED.map((code) => `df.write.mode("overwrite").parquet(folder)\n${code}`), repeatable: KEYED });
+});

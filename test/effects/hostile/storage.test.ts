@@ -166,3 +166,41 @@ describe('other ways to name what is read', () =>
       `spark.sql("CREATE EXTERNAL VOLUME IF NOT EXISTS a.b.v LOCATION 's3://b/in'")\n${consumes('s3://b/in', '/Volumes/a/b/v')}`,
     ],
   }));
+
+describe('a read through a connector that is more than a read of another system', () =>
+  verdicts({
+    unknown: [
+      `spark.read.format("mongodb").option("aggregation.pipeline", '[{"$merge": "totals"}]').load()`,
+      `spark.read.format("mongo").option("pipeline", "[{'$out': 'totals'}]").load()`,
+    ],
+    [T]: [
+      'replace(spark.read.format("databricks").option("dbtable", "a.b.t").load().union(df))',
+      'replace(spark.read.jdbc("jdbc:databricks://host", "a.b.t").union(df))',
+    ],
+    repeatable: [
+      `replace(spark.read.format("mongodb").option("aggregation.pipeline", '[{"$project": {"v": {"$mergeObjects": "$outer"}}}]').load())`,
+      'replace(spark.read.jdbc("jdbc:postgresql://host", "a.b.t").union(df))',
+    ],
+  }));
+
+const queue = (format, options = '') => `spark.readStream.format("${format}")${options}.load().writeStream`;
+const UPSERTS = '.foreachBatch(lambda rows, _: upsert(rows)).start()';
+const KEPT = '.option("checkpointLocation", folder)';
+
+describe('a stream from a queue', () =>
+  verdicts({
+    outside: [
+      queue('pubsub') + UPSERTS,
+      `${queue('kafka')}.toTable("a.b.t")`,
+      queue('kafka', '.option("startingOffsets", "latest")') + UPSERTS,
+      `${queue('kinesis')}.option("checkpointLocation", f"{folder}/{uuid.uuid4()}")${UPSERTS}`,
+      `dbutils.fs.rm(folder, True)\n${queue('eventhubs')}${KEPT}.toTable("a.b.t")`,
+      `spark.sql("SELECT * FROM STREAM read_kafka(subscribe => 'o')").writeStream${UPSERTS}`,
+    ],
+    repeatable: [
+      queue('pubsub') + KEPT + UPSERTS,
+      `${queue('kafka')}${KEPT}.toTable("a.b.t")`,
+      queue('kafka', '.option("startingOffsets", "earliest")') + UPSERTS,
+      `spark.sql("SELECT * FROM STREAM read_kafka(subscribe => 'o', startingOffsets => 'earliest')").writeStream${UPSERTS}`,
+    ],
+  }));

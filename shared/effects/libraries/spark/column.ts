@@ -1,3 +1,4 @@
+import { taintOfFileColumn } from '../../fresh-names.ts';
 import { quote } from '../../../model/delta/table-name.ts';
 import { CLOCK, DAY, hole, isKnown, taintIn, type Taint } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
@@ -72,7 +73,7 @@ export class Column extends PyObject implements Shape {
     const names = this.uses.flat();
     const isOpen = names.some((name) => name === '*' || !isKnown(name));
     const used = isOpen ? [taintOfRows(rows)] : names.map((name) => taintOfColumn(rows, name));
-    const taint = used.reduce((a, b) => a | b, this.taint);
+    const taint = used.reduce((a, b) => a | b, this.taint | taintOfFileColumn(py.recorder, names));
     // The SQL reader knows which functions make a date of a time.
     return taint & CLOCK && !isOpen && this.sql !== NOW && this.sql.includes('(')
       ? readExpression(py, this.sql, rows).taint | (this.taint & DAY)

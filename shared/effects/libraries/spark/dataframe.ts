@@ -1,3 +1,4 @@
+import { taintOfSourceFiles } from '../../fresh-names.ts';
 import { FOUND, hole, METRIC, ofAttempt, RANDOM, TIED } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { list } from '../../python/containers.ts';
@@ -170,7 +171,7 @@ const ACTIONS = frameMethods({
   '{pandas_api,to_pandas_on_spark,to_koalas}': (self, call) => (notePandasOnSpark(call), resultOf(self)),
   '{count,isEmpty}': ({ rows }) => new Data((rows.taint & RANDOM) | FOUND),
   '{isLocal,sameSemantics,semanticHash}': () => new Data(),
-  inputFiles: (_, { py }) => new Data(py.recorder.writes.some(({ makesParts }) => makesParts) ? RANDOM : 0),
+  inputFiles: (_, { py }) => new Data(taintOfSourceFiles(py.recorder)),
   '{show,display,printSchema,explain}': (_, { py }) => (py.flow.mayRaise(), null),
   '{foreach,foreachPartition}': (self, call) => (overRows(self, call), null),
   '{createOrReplaceTempView,createTempView,registerTempTable}': defineView(''),

@@ -1,3 +1,4 @@
+import { taintOfSourceFiles } from '../../fresh-names.ts';
 import { CLOCK, DAY, hole, RANDOM, type Taint } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { PyObject, type Value } from '../../python/values.ts';
@@ -79,6 +80,7 @@ const models: Library = {
   // A seed fixes the numbers of a partition, but not which rows are in it.
   '{rand,randn,random,randstr,uniform,shuffle,uuid,monotonically_increasing_id,spark_partition_id}': (call) =>
     opaque(argumentsOf('rand', call), RANDOM),
+  input_file_name: ({ py }) => opaque([], taintOfSourceFiles(py.recorder)),
   '{call_function,call_udf}': byName,
   'st_*': deterministic(''),
   [`h3_{${H3}}`]: deterministic(''),

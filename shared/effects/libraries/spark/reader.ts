@@ -1,10 +1,10 @@
-import { noteStatements, QUERIES } from '../../connectors.ts';
+import { noteQueue, noteStatements, QUERIES, readsDatabricks } from '../../connectors.ts';
 import { hole, HOLES, isKnown, taintIn } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { optionsOf, taintOf, type Value } from '../../python/values.ts';
 import { joinRows, plainRows } from '../../rows.ts';
-import { readTable, readTarget } from '../../sql/tables.ts';
+import { readAnyTable, readTable, readTarget } from '../../sql/tables.ts';
 import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
 import { methods, type Library } from '../library.ts';
@@ -70,6 +70,8 @@ function load(self: Reader, call: Call, given: readonly (Value | undefined)[]): 
   const sources = option ? [...paths, option.text] : paths;
   const read = (target: Target) => readTarget(py, target, { seesCommits: self.startReading(py, target) });
   return self.eachFormat(py, (format) => {
+    if (self.isStream) noteQueue(py.recorder, format, (name) => self.named(name)?.text);
+    if (readsDatabricks(format, self.named('url')?.text)) readAnyTable(py);
     const isFiles = (source: Value) => FILE_FORMATS.test(format) || !isKnown(format) || isPath(py.text(source));
     // JSON and CSV may come from an RDD.
     const isRows = (source: Value) => typeof source === 'object' && source?.type === 'pyspark.RDD';
@@ -106,6 +108,7 @@ export const READERS: Library = {
       for (const { key, value, sure } of entriesOf(call.py, call.arg(7, 'properties')))
         self.set(call.py, key, value, sure);
       applyOptions(self, call.py, call.text(1, 'table'));
+      if (readsDatabricks('jdbc', call.text(0, 'url'))) readAnyTable(call.py);
       call.py.recorder.filtersBy(taintOf(call.arg(1, 'table') ?? null, call.arg(6, 'predicates') ?? null));
       return new DataFrame(plainRows());
     },

@@ -75,9 +75,15 @@ function toSink(self: StreamWriter, py: Interpreter, table?: string): void {
   );
 }
 
+function noteStart(self: StreamWriter, py: Interpreter): void {
+  const { readsQueue, queueStreams, site } = py.recorder;
+  if (readsQueue && py.flow.alive) queueStreams.push({ checkpoint: self.checkpoint(py), site });
+}
+
 function start(self: StreamWriter, call: Call): Value {
   const { py } = call;
   self.configure(call, ['path', 'format', 'outputMode', 'partitionBy', 'queryName']);
+  noteStart(self, py);
   py.either([self.format.value], (format) => {
     self.format.set(format);
     const sink = py.text(format).toLowerCase();
@@ -92,6 +98,7 @@ function start(self: StreamWriter, call: Call): Value {
 
 export function toTable(self: StreamWriter, call: Call): Value {
   self.configure(call, ['tableName', 'format', 'outputMode', 'partitionBy', 'queryName']);
+  noteStart(self, call.py);
   toSink(self, call.py, call.text(0, 'tableName') ?? hole());
   return new Handle(QUERY);
 }
