@@ -8,7 +8,7 @@ import type { Interpreter } from './python/interpreter.ts';
 import { runPython } from './python/run.ts';
 import type { Scope } from './python/scope.ts';
 import { Data } from './python/values.ts';
-import type { Source } from './recorder.ts';
+import type { Source } from './sites.ts';
 import { runSqlScript } from './sql/run.ts';
 import type { Language } from './task-code.ts';
 

@@ -1,4 +1,5 @@
-import { isSameLine, type RecordedWrite, type Recorder } from './recorder.ts';
+import type { RecordedWrite, Recorder } from './recorder.ts';
+import { isSameLine } from './sites.ts';
 import { contains } from './targets.ts';
 
 // "If the table exists, merge, or else create it." Once an attempt has created it, a rerun takes the other branch, which

@@ -1,6 +1,6 @@
 import { Slot, type Flow } from './flow.ts';
 import { hole, mayEqual } from './holes.ts';
-import type { Site } from './recorder.ts';
+import type { Site } from './sites.ts';
 import { mayOverlap, table } from './targets.ts';
 
 // To set a secret, a tag or a comment, or to make a schema or a column, is the same twice. But a task that first looks

@@ -4,7 +4,8 @@ import { Flow } from './flow.ts';
 import { isKnown } from './holes.ts';
 import { Budget, PastLimit } from './limits.ts';
 import { Process } from './process.ts';
-import { locationOf, Recorder, type RecordedWrite } from './recorder.ts';
+import { Recorder, type RecordedWrite } from './recorder.ts';
+import { locationOf } from './sites.ts';
 import { Session, type Context } from './session.ts';
 import { isScratch } from './targets.ts';
 import type { TaskCode, Workspace } from './task-code.ts';
@@ -31,6 +32,7 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
     // Whatever stopped the reader, the rest of the code is unread.
     const does = error instanceof PastLimit ? error.message : `could not be followed (${(error as Error).name})`;
     recorder.others.push({ kind: 'unknown', does, site: recorder.site, endsReading: true });
+    recorder.clock.noteResult(recorder.site);
   }
   const tables = recorder.reads.filter(({ target }) => target.kind === 'table' && isKnown(target.name));
   const paths = recorder.writes.filter(({ target, operation }) => target.kind === 'path' && operation !== 'delete');
@@ -40,6 +42,7 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
     .map(removalOf);
   const loadsFrom = [...recorder.loadsFrom, ...recorder.writes.flatMap(({ checkpoint }) => checkpoint ?? [])];
   const inputs = namedInputsOf(recorder);
+  const { date, time } = recorder.clock;
   return {
     effects: effectsOf(recorder, workspace),
     tablesRead: [...new Set(tables.map(({ target }) => target.name))],
@@ -48,8 +51,8 @@ export function follow(code: TaskCode, workspace: Workspace, run: (context: Cont
     ...(inputs.length > 0 && { inputs }),
     ...(removals.length > 0 && { removals }),
     ...(loadsFrom.length > 0 && { loadsFrom }),
-    ...(recorder.clock && { clock: locationOf(recorder.clock) }),
-    ...(recorder.timeOfDay && { timeOfDay: locationOf(recorder.timeOfDay) }),
+    ...(date && { clock: locationOf(date) }),
+    ...(time && { timeOfDay: locationOf(time) }),
     ...(recorder.taskValue && { taskValue: locationOf(recorder.taskValue) }),
     ...(idempotent && { idempotent }),
   };

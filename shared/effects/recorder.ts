@@ -1,22 +1,17 @@
 import { Branch } from './branch.ts';
 import { ByTarget } from './by-target.ts';
-import type { CodeInput, Effect, Location, Operation, Progress } from './effect.ts';
+import { ClockUse } from './clock-use.ts';
+import type { CodeInput, Effect, Operation, Progress } from './effect.ts';
 import type { Flow } from './flow.ts';
-import { CLOCK, DAY, FOUND, FRESH, METRIC, PLACE, taintIn, type Taint } from './holes.ts';
+import { DAY, FOUND, FRESH, METRIC, PLACE, taintIn, type Taint } from './holes.ts';
 import type { Budget } from './limits.ts';
 import type { Listing, Loop } from './listings.ts';
 import { MetadataUse, type Metadata } from './metadata.ts';
 import { RerunErrors, type ErrorType } from './rerun-errors.ts';
 import { taintOfRows, type Rows } from './rows.ts';
+import type { Site } from './sites.ts';
 import { mayOverlap, type Target } from './targets.ts';
 import { Temporaries } from './temporaries.ts';
-
-/** A file, or one cell of a notebook. */
-export interface Source {
-  file: string;
-  cell?: number;
-  text: string;
-}
 
 export interface Write {
   /** `create` writes only where there is nothing yet, and `ddl` changes no row. */
@@ -40,14 +35,6 @@ export interface Write {
   makesParts?: boolean;
   progress?: Progress;
   checkpoint?: Target;
-}
-
-/** Where something happened, and whether its statement was vouched for. */
-export interface Site {
-  source: Source;
-  line: number;
-  reachedFrom?: number;
-  vouched: boolean;
 }
 
 export interface RecordedWrite extends Write {
@@ -82,6 +69,14 @@ export interface RecordedRead {
 const findsLessToDo = ({ target, operation, progress, checkpoint }: RecordedWrite) =>
   !!(progress ?? checkpoint) || (target.delta && ['merge', 'update', 'delete'].includes(operation));
 
+/** An effect that is not a write to a table or a file. */
+interface OtherEffect extends Pick<
+  Effect,
+  'kind' | 'does' | 'removes' | 'module' | 'endsReading' | 'noStatement' | 'unopened'
+> {
+  site: Site;
+}
+
 /** Takes down what the code does, in order. classify.ts says what that means for a rerun. */
 export class Recorder {
   /** The line being read. */
@@ -97,12 +92,7 @@ export class Recorder {
   readonly loadsFrom: Target[] = [];
   /** What it reads, lists or tests for. */
   readonly inputs: (CodeInput & { isTest: boolean })[] = [];
-  readonly others: (Pick<
-    Effect,
-    'kind' | 'does' | 'removes' | 'module' | 'endsReading' | 'noStatement' | 'unopened'
-  > & {
-    site: Site;
-  })[] = [];
+  readonly others: OtherEffect[] = [];
   readonly branch: Branch;
   readonly metadata: MetadataUse;
   readonly rerunErrors = new RerunErrors();
@@ -112,8 +102,7 @@ export class Recorder {
   /** The files of the tables that it has made at a location, by the tables' names. */
   readonly locations = new Map<string, Target>();
   readonly temporaries: Temporaries;
-  clock?: Site;
-  timeOfDay?: Site;
+  readonly clock = new ClockUse();
   taskValue?: Site;
   /** Whether the rows that it picks differ in every attempt. */
   picksAfresh = false;
@@ -187,6 +176,7 @@ export class Recorder {
     if (this.branch.maySkip(target, write.operation)) this.#addRead(target, true);
     const recorded = this.#record(target, write);
     this.#writes.add(recorded);
+    this.clock.noteResult(this.site);
     this.temporaries.note(recorded);
     if (write.operation !== 'ddl' && recorded.isConditional) this.metadata.noteConditionalWrite();
     this.branch.noteWrite(recorded);
@@ -237,6 +227,7 @@ export class Recorder {
   /** It leaves a result, with this taint, that whatever it has found out so far may have shaped. */
   handsOn(taint: Taint): void {
     this.dependsOn(taint);
+    this.clock.noteResult(this.site);
     for (const { target } of this.#measured) this.#addRead(target, true);
     const does = 'keeps something of a stream in memory, which a rerun would not be given again';
     if (this.#remembered) this.others.push({ kind: 'outside', does, site: this.#remembered });
@@ -258,22 +249,21 @@ export class Recorder {
 
   /** An effect that no Delta history shows, and that a rerun would have again. */
   outside(does: string, more: Pick<Effect, 'removes'> = {}): void {
-    if (this.#step(0)) this.others.push({ kind: 'outside', does, site: this.site, ...more });
+    this.#addOther({ kind: 'outside', does, ...more });
   }
 
   unknown(does: string, more: Pick<Effect, 'module' | 'noStatement' | 'unopened'> = {}): void {
-    if (this.#step(0)) this.others.push({ kind: 'unknown', does, site: this.site, ...more });
+    this.#addOther({ kind: 'unknown', does, ...more });
   }
 
   /** A change to something other than a table or a file, which is the same when made twice. */
   repeatable(does: string, more: Pick<Effect, 'removes'> = {}): void {
-    if (this.#step(0)) this.others.push({ kind: 'repeatable', does, site: this.site, ...more });
+    this.#addOther({ kind: 'repeatable', does, ...more });
   }
 
   /** What the task does next, asks of a service or hands on depends on a value with this taint. */
   dependsOn(taint: Taint): void {
-    if (taint & (CLOCK | DAY) && this.#flow.alive) this.clock ??= this.site;
-    if (taint & CLOCK && this.#flow.alive) this.timeOfDay ??= this.site;
+    if (this.#flow.alive) this.clock.note(taint, this.site);
     if (taint & PLACE) for (const loop of this.loops) loop.takesAll = false;
     if (taint & FOUND) this.metadata.use();
     if (taint & METRIC) this.#measured = this.writes.filter(findsLessToDo);
@@ -293,6 +283,12 @@ export class Recorder {
     const result = run();
     this.site = before;
     return result;
+  }
+
+  #addOther(effect: Omit<OtherEffect, 'site'>): void {
+    if (!this.#step(0)) return;
+    this.others.push({ ...effect, site: this.site });
+    this.clock.noteResult(this.site);
   }
 
   #addRead(target: Target, seesCommits: boolean): void {
@@ -333,18 +329,4 @@ export class Recorder {
     this.dependsOn(taint);
     return true;
   }
-}
-
-export const isSameLine = (a: Site, b: Site): boolean => a.source === b.source && a.line === b.line;
-
-const MAX_QUOTED = 400;
-
-export function locationOf({ source: { file, cell, text }, line }: Pick<Site, 'source' | 'line'>): Location {
-  let start = 0;
-  for (let left = line - 1, end; left > 0 && (end = text.indexOf('\n', start)) >= 0; left -= 1) start = end + 1;
-  const end = text.indexOf('\n', start);
-  const whole = text.slice(start, end < 0 ? undefined : end).trim();
-  // A cut inside a secret would hide its shape from the mask, so the last word goes whole.
-  const quoted = whole.length > MAX_QUOTED ? whole.slice(0, MAX_QUOTED - 1).replace(/[^\s"'(]*$/, '…') : whole;
-  return { file, ...(cell && { cell }), line, text: quoted };
 }

@@ -1,4 +1,5 @@
-import type { Recorder, Site } from './recorder.ts';
+import type { Recorder } from './recorder.ts';
+import type { Site } from './sites.ts';
 
 // Some calls raise once an attempt has made them, as `os.remove` and `os.mkdir` do. What that does to a rerun depends on
 // the handler that catches the error, and on what is skipped on the way there.

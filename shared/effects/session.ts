@@ -1,7 +1,8 @@
 import { Slot, type Flow, type Join } from './flow.ts';
 import { generalise, hole, HOLES, mayEqual, type Taint } from './holes.ts';
 import type { Budget } from './limits.ts';
-import type { Recorder, Site } from './recorder.ts';
+import type { Recorder } from './recorder.ts';
+import type { Site } from './sites.ts';
 import { joinRows, type Rows } from './rows.ts';
 import { table, type Target } from './targets.ts';
 import type { TaskCode, Workspace } from './task-code.ts';

@@ -9,7 +9,11 @@ const isFunction = (value: Value | undefined): value is PyObject => value instan
 
 function followLater({ py }: Call, values: readonly Value[]): void {
   const { site } = py.recorder;
-  py.task.defer(() => py.recorder.at(site, () => values.forEach((value) => py.escape(value))));
+  py.task.defer(() => {
+    py.recorder.at(site, () => values.forEach((value) => py.escape(value)));
+    // Only now are the dataset's rows written.
+    py.recorder.clock.noteResult(site);
+  });
 }
 
 /** It is used bare, or called with settings first. */

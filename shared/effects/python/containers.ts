@@ -2,7 +2,7 @@ import { Slot } from '../flow.ts';
 import { isKnown, mayEqual } from '../holes.ts';
 import { pickFrom } from './entries.ts';
 import type { Interpreter } from './interpreter.ts';
-import { Data, derive, distinct, join, PyObject, type Items, type Value } from './values.ts';
+import { Data, derive, distinct, join, optionsOf, PyObject, type Items, type Value } from './values.ts';
 
 /** Longer lists keep this many items, and one value for all the rest. */
 export const MAX_ITEMS = 2000;
@@ -284,6 +284,17 @@ export class Dict extends PyObject {
     return [...known.values()].some(({ sure }) => sure) || (known.size === 0 && !rest ? false : undefined);
   }
 }
+
+/** Whether it is a list of dicts. */
+export const holdsRecords = (value: Value): boolean =>
+  optionsOf(value).every(
+    (one) =>
+      one instanceof Sequence &&
+      one
+        .parts()
+        .flatMap(optionsOf)
+        .every((item) => item instanceof Dict),
+  );
 
 /** Parsed JSON, YAML or TOML, as Python would hold it. */
 export function fromJson(py: Interpreter, json: unknown): Value {

@@ -1,5 +1,5 @@
 import { hole } from '../holes.ts';
-import type { Site } from '../recorder.ts';
+import type { Site } from '../sites.ts';
 import type { Call } from './call.ts';
 import type { Interpreter } from './interpreter.ts';
 import { PyObject, taintOf, type Items, type Value } from './values.ts';

@@ -1,4 +1,4 @@
-import type { Source } from '../recorder.ts';
+import type { Source } from '../sites.ts';
 import type { FunctionDefinition } from './ast.ts';
 import type { Call } from './call.ts';
 import { Dict, list, Sequence } from './containers.ts';

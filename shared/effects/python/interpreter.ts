@@ -1,10 +1,10 @@
-import { generalise, isKnown, PLACE } from '../holes.ts';
+import { CLOCK, generalise, isKnown, PLACE } from '../holes.ts';
 import type { Libraries, Model } from '../libraries/library.ts';
 import type { Context } from '../session.ts';
 import type { FunctionDefinition } from './ast.ts';
 import { Call, type Arguments } from './call.ts';
 import { Instance, type PyClass } from './classes.ts';
-import { joinItems, Sequence, valuesIn } from './containers.ts';
+import { holdsRecords, joinItems, Sequence, valuesIn } from './containers.ts';
 import { handOver } from './entries.ts';
 import { External, Native } from './external.ts';
 import { Generator } from './functions.ts';
@@ -98,7 +98,8 @@ export class Interpreter implements Context {
   branch<T>(test: Value, ifTrue: () => T, ifFalse: () => T): T[] {
     const truth = truthOf(test);
     if (truth !== undefined) return [truth ? ifTrue() : ifFalse()];
-    this.dependsOn(test);
+    // Records that carry an audit timestamp are there or not whatever the time.
+    this.recorder.dependsOn(taintOf(test) & ~(holdsRecords(test) ? CLOCK : 0));
     // Whether a list is still empty can tell a loop's first pass from the others.
     if (test instanceof Sequence) this.recorder.dependsOn(PLACE);
     const { metadata } = this.recorder;

@@ -1,4 +1,4 @@
-import { locationOf, type Source } from '../recorder.ts';
+import { locationOf, type Source } from '../sites.ts';
 import type { Location } from '../effect.ts';
 import type { Interpreter } from './interpreter.ts';
 import { parsePython } from './parse.ts';

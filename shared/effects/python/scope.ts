@@ -1,5 +1,5 @@
 import { Slot, type Flow, type Junction } from '../flow.ts';
-import type { Source } from '../recorder.ts';
+import type { Source } from '../sites.ts';
 import { join, type Value } from './values.ts';
 
 /** `sure` is false for a name that only some paths have bound. */

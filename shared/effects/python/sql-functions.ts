@@ -1,5 +1,5 @@
 import type { Taint } from '../holes.ts';
-import type { Site } from '../recorder.ts';
+import type { Site } from '../sites.ts';
 import { Module } from './imports.ts';
 import type { Interpreter } from './interpreter.ts';
 import { repeat } from './loops.ts';

@@ -1,6 +1,6 @@
 import type { Location } from '../effect.ts';
 import { hole, taintIn, type Taint } from '../holes.ts';
-import { locationOf, type Source } from '../recorder.ts';
+import { locationOf, type Source } from '../sites.ts';
 import { hasNulls, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { lower } from './ast.ts';

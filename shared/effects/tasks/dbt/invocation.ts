@@ -2,7 +2,7 @@ import { hole } from '../../holes.ts';
 import type { Node } from '../../jinja/parse.ts';
 import type { Renderer } from '../../jinja/render.ts';
 import { argument, Builtin, callable, fromPlain, textOf, Unfollowable, type Value } from '../../jinja/values.ts';
-import type { Source } from '../../recorder.ts';
+import type { Source } from '../../sites.ts';
 import { joinRows, plainRows, taintOfRows, type Rows } from '../../rows.ts';
 import type { Context } from '../../session.ts';
 import { runSql } from '../../sql/run.ts';

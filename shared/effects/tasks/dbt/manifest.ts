@@ -12,7 +12,7 @@ import {
   Unfollowable,
   type Value,
 } from '../../jinja/values.ts';
-import type { Source } from '../../recorder.ts';
+import type { Source } from '../../sites.ts';
 import type { Context } from '../../session.ts';
 import { listOf, recordOf } from '../settings.ts';
 import { globalsOf, relation, type RelationName, type Scope } from './globals.ts';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { parse } from 'yaml';
 import type { RawSettings } from '../../../model/runs/run.ts';
 import { parseJinja, type Macro, type Node } from '../../jinja/parse.ts';
-import type { Source } from '../../recorder.ts';
+import type { Source } from '../../sites.ts';
 import type { Context } from '../../session.ts';
 import { Unreadable, type Workspace } from '../../task-code.ts';
 import { askForAll, filesBelow } from '../paths.ts';
