@@ -32,15 +32,14 @@ function changedBy(rows: Rows): Rows {
   return { ...plainRows(random | (rows.taint & TIED)), ...(taintOfRows(rows) & TIED && { tainted }) };
 }
 
-/** What a Delta folder's name ends in to read an earlier version: `@v3`, or a time. */
-const VERSION = new RegExp(`@v?(\\d+|${HOLES.source})$`);
+const VERSION = new RegExp(`@v?(\\d+|${HOLES.source})$`, 'i');
+
+/** A Delta table's name or path, without the `@v3` or the time by which an earlier version is read. */
+export const withoutVersion = (name: string): string => name.replace(VERSION, '');
 
 /** Reads a table or a path. What the task has written there comes back as it was made. */
 export function readTarget({ recorder }: Context, given: Target, { seesCommits = false } = {}): Rows {
-  const target =
-    given.kind === 'path' && given.delta && VERSION.test(given.name)
-      ? { ...given, name: given.name.replace(VERSION, '') }
-      : given;
+  const target = given.kind === 'path' && given.delta ? { ...given, name: withoutVersion(given.name) } : given;
   recorder.read(target, { seesCommits: seesCommits || target.name !== given.name });
   const writes = recorder.writesTo(target);
   // Of a file that is written or copied as bytes, no columns are known.

@@ -158,7 +158,10 @@ spark.sql("CREATE OR REFRESH STREAMING TABLE a.b.t AS SELECT * FROM STREAM read_
 
 describe('other ways to name what is read', () =>
   verdicts({
-    [T]: ['replace(spark.read.format("iceberg").load("a.b.t").union(df))'],
+    [T]: [
+      'replace(spark.read.format("iceberg").load("a.b.t").union(df))',
+      ...['v3', 'V3', 'v{row.n}', '{row.at}'].map((version) => `replace(spark.table(f"a.b.t@${version}"))`),
+    ],
     'delta-write delta.`dbfs:/mnt/p`': ['3', '{row.n}'].map(
       (version) => `spark.read.load(f"/mnt/p@v${version}").write.mode("overwrite").save("/mnt/p")`,
     ),

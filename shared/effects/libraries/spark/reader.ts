@@ -4,7 +4,7 @@ import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { optionsOf, taintOf, type Value } from '../../python/values.ts';
 import { joinRows, plainRows } from '../../rows.ts';
-import { readAnyTable, readTable, readTarget } from '../../sql/tables.ts';
+import { readAnyTable, readTable, readTarget, withoutVersion } from '../../sql/tables.ts';
 import type { Target } from '../../targets.ts';
 import { path } from '../../uris.ts';
 import { methods, type Library } from '../library.ts';
@@ -25,9 +25,9 @@ export class Reader extends Builder {
   }
 
   table(py: Interpreter, name: string): DataFrame {
-    const [current = '', version] = name.split(/@(?=v?\d+$)/i);
+    const current = withoutVersion(name);
     const parts = partsOfName(current);
-    const seesCommits = this.startReading(py, tableNamed(py, current)) || version !== undefined;
+    const seesCommits = this.startReading(py, tableNamed(py, current)) || current !== name;
     return new DataFrame({ ...readTable(py, parts, { seesCommits }) }, { alias: parts.at(-1) });
   }
 
