@@ -165,9 +165,10 @@ function doubtOf(write: RecordedWrite, recorder: Recorder, workspace: Workspace)
     const isReadLater = () => reads.slice(write.readsBefore).some((read) => mayOverlap(read.target, target));
     if (!write.progress && operation === 'overwrite' && !where && isReadLater())
       return `${action} with each batch, and reads what the last one left`;
-    const startsOver = checkpoint && !lasts(checkpoint, recorder, workspace);
-    if (write.progress)
-      return write.doubt ?? (startsOver ? `${action}, from a checkpoint that does not last` : undefined);
+    if (write.progress) {
+      if (write.doubt !== undefined || !checkpoint || lasts(checkpoint, recorder, workspace)) return write.doubt;
+      return `${action}, from a checkpoint that does not last`;
+    }
   }
   if (picksAfresh && (target.delta || followsLoad(write, writes)) && !isEarlyDrop(write))
     return `${action}, in a task that picks rows by the time or at random`;

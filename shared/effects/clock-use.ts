@@ -25,7 +25,7 @@ export class ClockUse {
     if (!(taint & (CLOCK | DAY))) return;
     // One statement's parts are noted in any order.
     const counts = !this.#lastResult || isSameLine(this.#lastResult, site);
-    const kept = (first?: Use) => (first?.counts || (first && !counts) ? first : { site, counts });
+    const kept = (first?: Use) => (!first || (counts && !first.counts) ? { site, counts } : first);
     this.#date = kept(this.#date);
     if (taint & CLOCK) this.#time = kept(this.#time);
   }

@@ -33,7 +33,8 @@ const QUEUES = new Map([
 /** Notes a read of a queue that may not give the same messages twice. */
 export function noteQueue(recorder: Recorder, format: string, option: (name: string) => string | undefined): void {
   const isFixed = (start?: string) => start !== undefined && isKnown(start) && !/latest|-1\b/i.test(start);
-  if (QUEUES.get(format)?.map(option).some(isFixed) === false) recorder.readsQueue = true;
+  const starts = QUEUES.get(format)?.map(option);
+  if (starts && !starts.some(isFixed)) recorder.readsQueue = true;
 }
 
 export const writeThroughConnector = (recorder: Recorder): void =>

@@ -98,8 +98,9 @@ export class Interpreter implements Context {
   branch<T>(test: Value, ifTrue: () => T, ifFalse: () => T): T[] {
     const truth = truthOf(test);
     if (truth !== undefined) return [truth ? ifTrue() : ifFalse()];
+    const taint = taintOf(test);
     // Records that carry an audit timestamp are there or not whatever the time.
-    this.recorder.dependsOn(taintOf(test) & ~(holdsRecords(test) ? CLOCK : 0));
+    this.recorder.dependsOn(taint & CLOCK && holdsRecords(test) ? taint & ~CLOCK : taint);
     // Whether a list is still empty can tell a loop's first pass from the others.
     if (test instanceof Sequence) this.recorder.dependsOn(PLACE);
     const { metadata } = this.recorder;

@@ -21,7 +21,7 @@ const PLAIN = new Set(
   flatten float floor forall format_number format_string from_avro from_csv from_json from_protobuf from_unixtime
   from_utc_timestamp from_xml get get_json_object getbit greatest grouping grouping_id hash hex histogram_numeric
   hll_sketch_agg hll_sketch_estimate hll_union hll_union_agg hour hours hypot if iff ifnull ilike initcap inline
-  inline_outer input_file_name instr int is_account_group_member is_member is_valid_utf8 is_variant_null isnan
+  inline_outer instr int is_account_group_member is_member is_valid_utf8 is_variant_null isnan
   isnotnull isnull json_array_length json_object_keys json_tuple kurtosis last_day lcase least left len
   length levenshtein like list_secrets ln locate log log10 log1p log2 lower lpad ltrim luhn_check make_date
   make_dt_interval make_interval make_time make_timestamp make_timestamp_ltz make_timestamp_ntz make_valid_utf8
