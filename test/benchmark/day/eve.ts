@@ -1,6 +1,7 @@
 import { HOUR, MINUTE } from '../../../shared/util/clock.ts';
+import { Dice } from '../../simulation/layers/dice.ts';
 import type { deploy } from '../contenders/tuckpoint.ts';
-import { failing } from '../fleet/fleet.ts';
+import { drawTimes, failing, lengthOf } from '../fleet/fleet.ts';
 import { MESSAGES } from '../fleet/messages.ts';
 import type { UndeclaredRun } from '../fleet/undeclared/fleet.ts';
 import type { Job } from '../fleet/undeclared/jobs.ts';
@@ -16,9 +17,13 @@ const briefRun = (job: Job, startsMs: number): UndeclaredRun => ({
   taskMs: Object.fromEntries(job.tasks.map(({ key }) => [key, MINUTE])),
 });
 
-/** Every job has succeeded before. */
-export const earlierRuns = (runs: UndeclaredRun[]): UndeclaredRun[] =>
-  [...new Set(runs.map(({ job }) => job))].map((job) => briefRun(job, -EVE_MS / 2));
+/** Every job has succeeded before, in a run as long as any other, unless that would not be over in time. */
+export const earlierRuns = (seed: number, runs: UndeclaredRun[]): UndeclaredRun[] =>
+  [...new Set(runs.map(({ job }) => job))].map((job) => {
+    const startsMs = -EVE_MS / 2;
+    const run = { job, startsMs, taskMs: drawTimes(new Dice(seed, `the eve of ${job.name}`), job) };
+    return startsMs + lengthOf(run) < -HOUR / 2 ? run : briefRun(job, startsMs);
+  });
 
 /**
  * A run that fails in the library's cell, for each task that will fail during the day and calls one. What is remembered

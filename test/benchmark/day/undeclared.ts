@@ -43,7 +43,7 @@ export async function playDay(
 ): Promise<Played> {
   const runs = whole ? drawn.runs : aroundFailures(drawn.runs);
   const policy = { ...drawn.policy, defaults: settled ? { moreMemory: 2, onDemand: true } : undefined };
-  const fleet = { ...drawn, runs: [...earlierRuns(runs), ...runs], policy };
+  const fleet = { ...drawn, runs: [...earlierRuns(seed, runs), ...runs], policy };
   const deployed = await deploy(fleet, { seed, startAt: DAY_BEGINS - EVE_MS });
   const { system } = deployed;
   if (settled) await rememberLibraries(deployed, runs);

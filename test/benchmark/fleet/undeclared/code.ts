@@ -25,10 +25,13 @@ const FIRST = [
     `import pyspark.sql.functions as F\n\nSOURCE = "${input}"\n\ndef extract(path):\n    return spark.read.format("csv").option("header", "true").load(path)\n\ndf = extract(SOURCE)`,
 ];
 
+/** Many tasks read it, and none writes it. */
+export const REGIONS = 'prod.reference.regions';
+
 const HARMLESS = [
   'df = df.dropDuplicates(["id"]).where(F.col("amount").isNotNull())',
   'df = df.withColumn("amount", F.col("amount").cast("decimal(18,2)"))',
-  'regions = spark.table("prod.reference.regions").select("region", "country")\nprint(regions.count())',
+  `regions = spark.table("${REGIONS}").select("region", "country")\nprint(regions.count())`,
   'for name in ["id", "region", "amount"]:\n    assert name in df.columns, f"{name} is missing"',
   'import logging\n\nlogging.getLogger("etl").info("%d rows", df.count())',
   'def tidy(frame, columns):\n    for column in columns:\n        frame = frame.withColumn(column, F.trim(F.col(column)))\n    return frame\n\ndf = tidy(df, ["region"])',

@@ -4,7 +4,7 @@ import type { Dice } from '../../../simulation/layers/dice.ts';
 import { deal, logNormal, shareOf } from '../draws.ts';
 import { JOBS, type FleetJob, type FleetTask } from '../fleet.ts';
 import { graphOf, SHAPE_NAMES, upTo } from '../graphs.ts';
-import { drawCells, KINDS, sourceOf, type Cell, type Kind } from './code.ts';
+import { drawCells, KINDS, REGIONS, sourceOf, type Cell, type Kind } from './code.ts';
 
 export interface Task extends FleetTask {
   kind: Kind;
@@ -63,6 +63,7 @@ export function install(workspace: Workspace, { name, tasks, fromGit, dated, onS
   else workspace.addCode(code);
   workspace.inputs.put(Object.fromEntries(tasks.map(({ input }) => [input, DELIVERY])), LONG_AGO_MS);
   for (const { kind, table } of tasks) if (kind === 'repeatable') workspace.addTable(table);
+  workspace.addTable(REGIONS);
 
   const sketches = tasks.map(({ key, after }) => {
     const notebook_task = { notebook_path: pathOf(key), source: fromGit ? 'GIT' : 'WORKSPACE' };
