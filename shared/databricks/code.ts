@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { CatalogTable, FolderEntry } from '../effects/task-code.ts';
 import type { ClusterPolicy } from '../model/runs/clusters.ts';
 import type { RawSettings } from '../model/runs/run.ts';
-import { MINUTE, SECOND } from '../util/clock.ts';
+import { HOUR, MINUTE, SECOND } from '../util/clock.ts';
 import { Forbidden, ignoring, NotFound } from '../util/errors.ts';
 import { clustersApi } from './clusters.ts';
 import type { Connection } from './credentials.ts';
@@ -33,8 +33,10 @@ const DEFAULT_NAMESPACE = '/api/2.0/settings/types/default_namespace_ws/names/de
 const METASTORE = '/api/2.1/unity-catalog/current-metastore-assignment';
 
 const CACHE_BYTES = 64 * 2 ** 20;
-/** For what seldom changes and has no edit time: a view's definition, the default catalog, where Git folders are. */
+/** For what seldom changes and has no edit time: a view's definition, the default catalog, a cluster's settings. */
 const CACHE_MS = 10 * MINUTE;
+/** A folder becomes a Git folder only by being made anew, which shows in the edit times of its files. */
+const GIT_FOLDER_CACHE_MS = 6 * HOUR;
 
 const KINDS: Record<string, FolderEntry['kind']> = { NOTEBOOK: 'notebook', DIRECTORY: 'folder', REPO: 'folder' };
 
@@ -120,9 +122,9 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
   const recent = new LRUCache<string, { at: number; answer: Promise<unknown> }>({ max: 5000 });
 
   /** Tasks that are read side by side share one call. A failure is not kept. */
-  function recently<T>(key: string, read: () => Promise<T>): Promise<T> {
+  function recently<T>(key: string, read: () => Promise<T>, keptMs = CACHE_MS): Promise<T> {
     const [kept, now] = [recent.get(key), connection.clock.now()];
-    if (kept && now - kept.at < CACHE_MS) return kept.answer as Promise<T>;
+    if (kept && now - kept.at < keptMs) return kept.answer as Promise<T>;
     const answer = read();
     answer.catch(() => recent.delete(key));
     recent.set(key, { at: now, answer });
@@ -177,7 +179,8 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
       return downloaded;
     },
 
-    isGitFolder: (folder: string) => recently(`folder ${folder}`, async () => (await status(folder))?.isGitFolder),
+    isGitFolder: (folder: string) =>
+      recently(`folder ${folder}`, async () => (await status(folder))?.isGitFolder, GIT_FOLDER_CACHE_MS),
 
     /** The notebook that an attempt ran, as it left it. Results can come late, so only a final one is kept. */
     exportRun: async (attemptId: string, isFinal: (notebook: ExportedNotebook) => boolean) => {

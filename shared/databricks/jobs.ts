@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+import type * as z from 'zod';
 import { wireBody, type RepairRequest, type RunNowRequest } from '../model/runs/requests.ts';
 import type { Job, RawSettings, Run, RunSummary, TaskOutput } from '../model/runs/run.ts';
 import { maskFor, secretsIn, type Mask } from '../text/known-secrets.ts';
@@ -28,7 +30,18 @@ const summaryOf = (run: wire.WireRun) => withMaskedMessages(toRunSummary(run), m
 /** A refusal may quote what was sent. */
 const post = (endpoint: string, body: object) => ({ path: `${JOBS}/${endpoint}`, body, secrets: secretsIn(body) });
 
-export const jobsApi = (http: Http) => ({
+type Output = z.infer<typeof wire.output>;
+
+const KEPT_ERROR_CHARACTERS = 8 * 2 ** 20;
+
+/** A failure is decided again after every wait, and an attempt's error is final once it has one. */
+const keptErrors = () =>
+  new LRUCache<string, Output>({
+    maxSize: KEPT_ERROR_CHARACTERS,
+    sizeCalculation: ({ error = '', error_trace: trace = '' }) => error.length + trace.length,
+  });
+
+export const jobsApi = (http: Http, errors = keptErrors()) => ({
   /** Every page, with repair history and resolved values. */
   async getRun(runId: string): Promise<Run> {
     const query = { run_id: runId, include_history: true, include_resolved_values: true };
@@ -67,7 +80,8 @@ export const jobsApi = (http: Http) => ({
   /** An output does not say which secrets its run had, so the caller has to. */
   async getOutput(attemptId: string, mask: Mask): Promise<TaskOutput> {
     const call = { path: `${JOBS}/runs/get-output`, query: { run_id: attemptId } };
-    const output = await http.read(`the output of task run ${attemptId}`, call, wire.output);
+    const output = errors.get(attemptId) ?? (await http.read(`the output of task run ${attemptId}`, call, wire.output));
+    if (output.error) errors.set(attemptId, output);
     return {
       error: output.error && mask(output.error),
       trace: output.error_trace && mask(output.error_trace),
