@@ -34,7 +34,7 @@ const LONG = [
   'test/cli/{catch-up,demo,interruption,many-holds,next-steps,prompt,remember,rollback,worked-example}.test.ts',
   'test/dependencies.test.ts',
   'test/lambda/whole-day.test.ts',
-  'test/reconcile/{calls,error-history,late-input,limits,run-job,sweep}.test.ts',
+  'test/reconcile/{busy-sweep,calls,error-history,late-input,limits,run-job,sweep}.test.ts',
   'test/records/{advice,commands,report}.test.ts',
   'test/remedies/borrowing.test.ts',
   'test/safety/{after-a-fix,audit,rollback-by-hand,superseded,undone-rows}.test.ts',

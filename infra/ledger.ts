@@ -5,6 +5,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { Construct } from 'constructs';
 import { TABLE_LAYOUT } from '../shared/ledger/layout.ts';
 import { runPartition } from '../shared/ledger/ledger.ts';
+import { successesPartition, successesSchema } from '../shared/ledger/successes.ts';
 import { receiptSchema } from '../shared/model/receipt.ts';
 import type { RunRecord } from '../shared/model/run-record.ts';
 import { FLOOD_ATTRIBUTES } from '../shared/notify/flood.ts';
@@ -49,7 +50,7 @@ const IN_EVERY_WRITE = [TABLE_LAYOUT.partitionKey, TABLE_LAYOUT.sortKey, TABLE_L
 
 const ANY_RUN = { workspace: '*', runId: '*' };
 
-/** The function is public, so it may take a run's lease and no more: it cannot write an approval, an intent or a claim. */
+/** The function is public, so it may only take a run's lease and note a success: it cannot write an approval, an intent or a claim. */
 export const WEBHOOK_ACCESS: LedgerRule[] = [
   { actions: ['GetItem'], partitions: [runPartition(ANY_RUN)] },
   {
@@ -60,6 +61,7 @@ export const WEBHOOK_ACCESS: LedgerRule[] = [
       ...Object.keys({ ...ANY_RUN, ...following(ANY_RUN, 0), ...changesFor({ event_type: 'jobs.on_failure' }, 0) }),
     ],
   },
+  { actions: ['UpdateItem'], partitions: [successesPartition('*')], attributes: Object.keys(successesSchema.shape) },
 ];
 
 /** Its receipts, its count of messages and the rate limiters that space them. Of a run, it only reads whether it is held. */

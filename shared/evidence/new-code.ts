@@ -34,15 +34,22 @@ async function unlessRefused<T>(read: Promise<T>): Promise<T | undefined> {
   return found instanceof ReadFailed ? undefined : found;
 }
 
+interface Known {
+  /** The digests of files that have been saved again. */
+  contents?: Readonly<Record<string, string>>;
+  /** No later run has succeeded with another commit, so only the Git host could show one. */
+  ranNoOtherCommit?: boolean;
+}
+
 /**
  * Looks for new code for any number of one job's held runs, and asks for each thing once. A file is downloaded only if
- * it has been saved since, and `known` does not have its digest.
+ * it has been saved since, and its digest is not known.
  */
 export function lookForNewCode(
   reader: Pick<RestReads, 'jobs' | 'code'>,
   job: Job,
   watches: readonly CodeWatch[],
-  known: Readonly<Record<string, string>> = {},
+  known: Known = {},
 ) {
   const fetcher = new Fetcher(reader.code);
   const contents: Record<string, string> = {};
@@ -73,16 +80,17 @@ export function lookForNewCode(
     const savedAt = await savedAtOf(path);
     if (savedAt <= since) return [];
     const version = digest(name, savedAt);
-    const now = (content && (known[version] ?? (await fetchContent(resource)))) || version;
+    const now = (content && (known.contents?.[version] ?? (await fetchContent(resource)))) || version;
     contents[version] = now;
     return now === content ? [] : [{ what: path, now, savedAt }];
   }
 
   let recent: Promise<RunSummary[]> | undefined;
   const laterRuns = () => (recent ??= readRecentRuns(reader.jobs, job.id, 0));
+  const runsWithCommit = async () => (known.ranNoOtherCommit ? [] : laterRuns());
   let head: ReturnType<typeof readBranchHead> | undefined;
   async function moveOf({ commit: before, sources, at }: CodeWatch) {
-    const { commit, shownBy } = (before && (await (head ??= readBranchHead(reader, job, laterRuns)))) || {};
+    const { commit, shownBy } = (before && (await (head ??= readBranchHead(reader, job, runsWithCommit)))) || {};
     if (!commit || commit === before) return [];
     if (shownBy && (await laterRuns()).find(({ id }) => id === shownBy)!.endedAt <= at) return [];
     // Most commits to a shared repository are nothing to do with this task.

@@ -3,7 +3,7 @@ import type { RunRef } from '../model/runs/ids.ts';
 import { bytesOf } from '../util/size.ts';
 import { runPartition } from './ledger.ts';
 import { packed, unpacked } from './packing.ts';
-import { parseItem, type Table } from './table.ts';
+import { parseItem, timeKey, type Table } from './table.ts';
 import { runViewSchema, type RunView } from './view.ts';
 
 // What is kept for people to read afterwards. No decision depends on it.
@@ -23,8 +23,6 @@ export async function putView(table: Table, run: RunRef, view: RunView): Promise
 /** Oldest first. */
 export const readViews = (table: Table, run: RunRef): Promise<RunView[]> =>
   table.list(runPartition(run), 'view#', unpacked(runViewSchema));
-
-export const timeKey = (time: number) => String(Math.max(0, Math.floor(time))).padStart(13, '0');
 
 export const putOutcomeRow = (table: Table, row: OutcomeRow): Promise<boolean> =>
   table.put({ pk: `outcomes#${row.workspace}`, sk: `${timeKey(row.at)}#${row.runId}#${row.outcomeId}` }, row);

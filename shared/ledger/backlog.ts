@@ -3,7 +3,7 @@ import { backlogEntrySchema, type BacklogEntry } from '../model/backlog.ts';
 import { DAY } from '../util/clock.ts';
 import { TABLE_LAYOUT } from './layout.ts';
 import { jobPartition, newToken } from './ledger.ts';
-import { parseItem, type Table } from './table.ts';
+import { parseItem, timeKey, type Table } from './table.ts';
 
 // pk                      sk
 // job#<workspace>#<job>   backlog#<start>#<first run>
@@ -18,7 +18,7 @@ export interface JobRef {
 const KEPT_MS = 60 * DAY;
 
 const partitionOf = ({ workspace, jobId }: JobRef) => jobPartition(workspace, jobId);
-const entriesFrom = (startedAt: number) => `backlog#${String(Math.max(0, startedAt)).padStart(13, '0')}`;
+const entriesFrom = (startedAt: number) => `backlog#${timeKey(startedAt)}`;
 
 /** An entry that does not say what was queued leaves that as it was. */
 export const putBacklogEntry = (table: Table, job: JobRef, entry: BacklogEntry): Promise<boolean> =>
@@ -37,6 +37,8 @@ const heldJobSchema = z.object({
   /** Changes with every hold, so that a sweep which has not seen that hold cannot put the job's next check off. */
   token: z.string(),
   dueAt: z.number().optional(),
+  /** When the latest hold began. */
+  heldAt: z.number().optional(),
   /** The ids of the holds whose owner has been told of new code. */
   told: z.array(z.string()).optional(),
   /** The digests of files that have been saved again, by name and time, so that each is downloaded once. */
@@ -50,7 +52,13 @@ const heldKey = (job: JobRef) => ({ pk: partitionOf(job), sk: 'held' });
 const queueOf = (workspace: string) => `held-jobs#${workspace}`;
 
 export const markJobHeld = (table: Table, job: JobRef, now: number): Promise<boolean> =>
-  table.update(heldKey(job), { token: newToken(), success: undefined, queue: queueOf(job.workspace), dueAt: now });
+  table.update(heldKey(job), {
+    token: newToken(),
+    heldAt: now,
+    success: undefined,
+    queue: queueOf(job.workspace),
+    dueAt: now,
+  });
 
 export const readHeldJob = (table: Table, job: JobRef): Promise<HeldJob | undefined> =>
   table.get(heldKey(job), heldJobSchema);

@@ -1,7 +1,6 @@
 import { rerunResultSchema, type RerunResult } from '../model/rerun-result.ts';
 import { digest } from '../util/digest.ts';
-import { timeKey } from './archive.ts';
-import { parseItem, type Table } from './table.ts';
+import { parseItem, timeKey, type Table } from './table.ts';
 
 // What reruns have made of each job's unknown errors.
 // pk                          sk

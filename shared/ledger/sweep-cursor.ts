@@ -9,6 +9,8 @@ const positionSchema = z.object({
   seenUntil: z.number(),
   /** So has every run that started later and ended before this. Only a busy workspace has it. */
   endedUntil: z.number().optional(),
+  /** Those that started later and before this were tracked if they were active. Only a listing that trails has it. */
+  trackedUntil: z.number().optional(),
   /** Whether so many runs start that the young ones are listed only once they have ended. */
   isBusy: z.boolean().optional(),
   /** How wide a span of start times to list at once. It narrows when a sweep cannot get through one. */
@@ -20,13 +22,19 @@ const positionSchema = z.object({
 });
 
 const byId = <T>(value: z.ZodType<T>) => z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
+const idSet = z.array(z.string()).transform((ids) => new Set(ids));
+
+/** Being plain only saves a look-up, so it gets little of the item. */
+const MAX_PLAIN = 2000;
 
 // Compressed, an active run takes about 14 bytes, so an item has room for some 25,000: a workspace runs 2,000 tasks.
 const runsSchema = z.object({
   /** The start times of runs that were last seen active, the longest unseen first. */
   active: byId(z.number()),
   /** Those of them that Databricks has once denied knowing. */
-  doubted: z.array(z.string()).transform((ids) => new Set(ids)),
+  doubted: idSet,
+  /** Those of them whose success would leave nothing to do. */
+  plain: idSet.optional(),
   /** Those of them whose length has been checked, and when to check it again. */
   long: byId(z.object({ lookAt: z.number(), told: longRunSchema.optional() })).optional(),
   /** How long the last successful run of each slow job took, by job id, the longest unseen first. */
@@ -37,11 +45,12 @@ const runsSchema = z.object({
 export type SweepCursor = z.infer<typeof positionSchema> & z.infer<typeof runsSchema>;
 export const storedCursorSchema = positionSchema.required({ token: true }).and(unpacked(runsSchema));
 
-export const toStoredCursor = ({ active, doubted, long, usualMinutes, ...rest }: SweepCursor) => ({
+export const toStoredCursor = ({ active, doubted, plain, long, usualMinutes, ...rest }: SweepCursor) => ({
   ...rest,
   ...packed({
     active: [...active],
     doubted: [...doubted],
+    plain: plain && [...plain].filter((id) => active.has(id)).slice(0, MAX_PLAIN),
     long: long && [...long].filter(([id]) => active.has(id)),
     usualMinutes: usualMinutes && [...usualMinutes],
   }),

@@ -156,6 +156,9 @@ export class Table {
   }
 }
 
+/** A time as part of a sort key. */
+export const timeKey = (time: number): string => String(Math.max(0, Math.floor(time))).padStart(13, '0');
+
 export const startingWith = (pk: string, prefix: string): Expression => ({
   text: '#pk = :pk AND begins_with(#sk, :prefix)',
   values: { pk, prefix },

@@ -88,6 +88,17 @@ describe('another event', () => {
     expect(started()).toHaveLength(statusCode === 202 ? 1 : 0);
   });
 
+  it.each([
+    [{}, 1],
+    [{ task: { task_key: 'load' } }, 0],
+    [{ run: { run_id: 43, parent_run_id: 42 } }, 0],
+    [{ event_type: 'jobs.on_start' }, 0],
+  ])("is noted for the sweep only if it is a whole run's success: %j", async (fields, writes) => {
+    const { post, dynamoDb } = setUp();
+    expect((await post({ body: event({ event_type: 'jobs.on_success', ...fields }) })).statusCode).toBe(200);
+    expect(dynamoDb.commandCalls(UpdateItemCommand)).toHaveLength(writes);
+  });
+
   it('gets 503 if the record cannot be read', async () => {
     const { post, dynamoDb } = setUp();
     dynamoDb.on(GetItemCommand).rejects(awsError('ThrottlingException'));

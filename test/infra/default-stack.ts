@@ -22,7 +22,8 @@ describe('by default', () => {
   const RESOURCES = { dynamodb: '<RepairsLedger.Arn>', states: `stateMachine:${StateMachineName}`, sqs: NOTICES };
   const databricks = 'secretsmanager:GetSecretValue secret:databricks-prod-??????';
   const BESIDES = {
-    webhook: ['secretsmanager:GetSecretValue <RepairsWebhookSecret>'],
+    // Successes have a statement of their own, with other attributes than a lease.
+    webhook: ['dynamodb:UpdateItem <RepairsLedger.Arn>', 'secretsmanager:GetSecretValue <RepairsWebhookSecret>'],
     api: [
       databricks,
       ...['', '/*'].map((end) => `ssm:GetParametersByPath parameter/tuckpoint/${StateMachineName}/grants${end}`),

@@ -98,6 +98,16 @@ describe('a decision', () => {
   });
 });
 
+describe("an attempt's error", () => {
+  it('is read once, although its failure is decided again after the back-off', async () => {
+    const world = await startManagedWorld({ settings: { backoffSeconds: 600 } });
+    const runId = world.start(failing(1));
+    expect((await world.outcome(runId)).kind).toBe('succeeded');
+    expect(requests(world, 'jobs/get').length).toBeGreaterThan(1);
+    expect(requests(world, 'jobs/runs/get-output')).toHaveLength(1);
+  });
+});
+
 describe('an input that is known to be missing', () => {
   it('costs one call for each look', async () => {
     const world = await startManagedWorld();
@@ -115,7 +125,7 @@ describe('an input that is known to be missing', () => {
 
 describe('a hold that nobody answers', () => {
   it.each([
-    [true, 4],
+    [true, 3],
     [false, 12],
   ])('is read again until it expires, less often with a webhook (%s: %i times)', async (webhooks, times) => {
     const world = await startManagedWorld({ webhooks, sweepMinutes: 15, settings: { mode: 'ask' } });
@@ -136,7 +146,7 @@ describe('a hold that nobody answers', () => {
     await world.advance(HOUR);
     await world.sweep();
     world.simulator.repair(runId);
-    await world.advance(3 * HOUR);
+    await world.advance(11 * HOUR);
     await world.sweep();
     expect((await world.outcome(runId)).kind).toBe('succeeded');
   });

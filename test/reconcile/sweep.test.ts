@@ -3,11 +3,7 @@ import { sweep } from '../../shared/triggers/sweep/sweep.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../shared/util/clock.ts';
 import { chain, graph } from '../../simulator/index.ts';
 import { failing, FLAKY } from '../support/fixtures/errors.ts';
-import { startManagedWorld, withLedger } from '../support/managed-world.ts';
-
-const LIST = 'jobs/runs/list';
-const followed = (world) => new Set(world.executions.list().map(({ input }) => input.runId));
-const cursorOf = (world) => world.services.ledger.sweepCursor('simulated');
+import { cursorOf, followed, LIST, startManagedWorld, withLedger } from '../support/managed-world.ts';
 
 /** With no webhook, and one sweep done. */
 async function deployed(options = {}) {
@@ -177,53 +173,6 @@ describe('the sweep', () => {
     world.simulator.deleteRun(runId);
     expect((await world.sweep()).active).toBe(1);
     expect((await world.sweep()).active).toBe(0);
-  });
-});
-
-describe('the sweep of a busy workspace', () => {
-  /** A run starts every 15 s for 50 minutes, and lasts from 1 to 46. Every thirteenth fails. */
-  async function busy(options) {
-    const world = await startManagedWorld({ webhooks: false, sweepMinutes: 5, timing: { setupMs: 0 }, ...options });
-    const jobId = world.addJob(chain(['load'], { max_concurrent_runs: 1000 }));
-    const failures = [];
-    for (let n = 0; n < 200; n += 1) {
-      const durationMs = (1 + (n % 3 === 0 ? n % 46 : n % 9)) * MINUTE;
-      world.simulator.after(n * 15 * SECOND, () => {
-        const load = { ...(n % 13 === 0 && FLAKY), durationMs };
-        const runId = world.simulator.start(jobId, { behaviours: { load } });
-        if (load.error) failures.push(runId);
-      });
-    }
-    return { world, failures };
-  }
-  const settings = { mode: 'observe', independentRuns: true };
-
-  it.each([false, true])('finds each failure at the next sweep (listsByEndTime: %s)', async (listsByEndTime) => {
-    const { world, failures } = await busy({ settings, switches: { listsByEndTime } });
-    const modes = [];
-    for (let minutes = 0; minutes < 100; minutes += 5) {
-      const before = world.clock.now();
-      await world.advance(5 * MINUTE + SECOND);
-      const due = failures.filter((id) => world.simulator.records.run(id).endedAt <= before);
-      expect([...new Set(due).difference(followed(world))]).toEqual([]);
-      expect((await world.operations.status('simulated')).sweepLate).toBe(false);
-      modes.push((await cursorOf(world)).isBusy);
-    }
-    expect(followed(world)).toEqual(new Set(failures));
-    expect([modes[8], modes.at(-1), (await cursorOf(world)).active.size]).toEqual([true, false, 0]);
-  });
-
-  it('tracks only its older runs, and loses none to an outage', async () => {
-    const { world, failures } = await busy({ settings });
-    await world.advance(41 * MINUTE);
-    const tracked = [...(await cursorOf(world)).active.values()];
-    expect(tracked).not.toEqual([]);
-    expect(Math.max(...tracked)).toBeLessThanOrEqual(world.clock.now() - 25 * MINUTE);
-    const heal = world.simulator.faults.add({ on: LIST, status: 503, times: Infinity });
-    await world.advance(40 * MINUTE);
-    heal();
-    await world.advance(HOUR);
-    expect(followed(world)).toEqual(new Set(failures));
   });
 });
 

@@ -3,6 +3,11 @@ import { startWorld } from '../../cli/demo/world.ts';
 import { chain } from '../../simulator/index.ts';
 
 export const REPAIR = 'jobs/runs/repair';
+export const LIST = 'jobs/runs/list';
+
+export const followed = (world) => new Set(world.executions.list().map(({ input }) => input.runId));
+export const cursorOf = (world) => world.services.ledger.sweepCursor('simulated');
+
 /** A world in which every job is managed and every task idempotent. No sweep runs unless one is asked for. */
 export async function startManagedWorld({ settings = {}, ...options } = {}) {
   const entry = { match: { name: 'nightly*' }, tasks: { '*': { idempotent: true } } };

@@ -140,6 +140,9 @@ async function play(world, workflow) {
   const ask = async (event) => answers[answers.push(await world.run(workflow(event))) - 1];
   await world.sweep();
 
+  // Healthy, so that only the webhook hears of it.
+  start(job('healthy'));
+
   // Held for a partial write, rolled back and repaired.
   simulator.addTable(ORDERS, [{ id: 'old' }]);
   const append = { writes: [{ table: ORDERS, rows: [{ id: 'new' }] }] };

@@ -1,28 +1,21 @@
 import type { SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { RunSummary } from '../../model/runs/run.ts';
-import { DAY, HOUR, MINUTE } from '../../util/clock.ts';
+import { DAY, MINUTE } from '../../util/clock.ts';
 import { Forbidden, NotFound, orFailure, ReadFailed } from '../../util/errors.ts';
 import { noteLength } from './long-runs.ts';
+import { WIDEST_SLICE_MS } from './spans.ts';
 import type { SweepContext } from './sweep.ts';
-import { triage, triggerOnce } from './triage.ts';
+import { isPlain, triage, triggerOnce } from './triage.ts';
 
 // Databricks lists runs by start time only, so "what has ended since the last sweep?" takes two questions: what has
 // started since, and what has become of the runs that were active then. Every run that is found goes to triage.
-// Looking up a tracked run is what costs most, and most runs are short. So in a busy workspace, young runs are not
-// tracked: a third listing shows those that have ended, and is sure to be a few full pages.
 // The cursor is right to save at every moment, as the sweep's time may run out at any.
 
 /** A new run can take a moment to be listed, and our clock is not Databricks'. So the last moments are read twice. */
 const OVERLAP_MS = 2 * MINUTE;
 
-const WIDEST_SLICE_MS = HOUR;
-
-const YOUNG_MS = 25 * MINUTE;
-/** With fewer starts than this, the third listing costs more than it saves. */
+/** With fewer starts than this, listing the young runs by themselves costs more than it saves. */
 const BUSY_STARTS_A_MINUTE = 3;
-
-/** Runs that started after this are left to `listYoung`. */
-const horizonOf = ({ budget, isBusy }: SweepContext) => budget.startedAt - (isBusy ? YOUNG_MS : 0);
 
 /** A run that may not be read is asked for by every sweep, until it is this old. */
 const FORBIDDEN_MS = DAY;
@@ -34,11 +27,17 @@ export const firstCursor = (now: number): SweepCursor => ({
   doubted: new Set(),
 });
 
+/** What a sweep lists, side by side. */
+export const listingsFor = ({ spans }: SweepContext): ((context: SweepContext) => Promise<unknown>)[] =>
+  spans.trails
+    ? [listStarted, listActiveThenYoung]
+    : [listStarted, listActive, ...(spans.youngFrom === undefined ? [] : [listYoung])];
+
 /** The order of a listing is not promised, so only a whole slice of start times counts as read. */
-export async function listStarted(context: SweepContext): Promise<void> {
+async function listStarted(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget } = context;
   const now = budget.startedAt;
-  const horizon = horizonOf(context);
+  const horizon = context.spans.startedTo;
   for (let startedFrom = cursor.seenUntil; startedFrom < horizon && budget.hasTime();) {
     const sliceMs = cursor.sliceMs ?? WIDEST_SLICE_MS;
     const startedTo = Math.min(horizon, startedFrom + sliceMs);
@@ -60,27 +59,22 @@ export async function listStarted(context: SweepContext): Promise<void> {
 }
 
 /** `listStarted` comes to each of these runs in time, so this only has to be prompt. */
-export async function listYoung(context: SweepContext): Promise<void> {
-  const { jobs, cursor, budget } = context;
-  const { endedUntil = 0 } = cursor;
-  const filter = { only: 'completed', startedFrom: horizonOf(context), withAttempts: true } as const;
+async function listYoung(context: SweepContext): Promise<void> {
+  const { jobs, cursor, budget, spans } = context;
+  const filter = { only: 'completed', startedFrom: spans.youngFrom, withAttempts: true } as const;
   for await (const page of jobs.listRuns(filter)) {
-    const unseen = page.filter(({ endedAt }) => endedAt >= endedUntil);
+    const unseen = page.filter(({ endedAt }) => endedAt >= spans.endedFrom);
     await take(context, unseen);
     if (!budget.hasTime()) return;
   }
   cursor.endedUntil = budget.startedAt - OVERLAP_MS;
+  if (!spans.trails) cursor.trackedUntil = undefined;
 }
 
-/**
- * This also finds old runs that someone is repairing, and on the first sweep, those that were already running. It leaves
- * the newest to `listStarted`, unless that has more than one slice to catch up on.
- */
-export async function listActive(context: SweepContext): Promise<void> {
-  const { jobs, cursor, budget, seen } = context;
-  const isCaughtUp = horizonOf(context) - cursor.seenUntil <= (cursor.sliceMs ?? WIDEST_SLICE_MS);
-  const startedTo = cursor.activeBefore ?? (isCaughtUp ? cursor.seenUntil : undefined);
-  for await (const page of jobs.listRuns({ only: 'active', startedTo })) {
+/** This also finds old runs that someone is repairing, and on the first sweep, those that were already running. */
+async function listActive(context: SweepContext): Promise<void> {
+  const { jobs, cursor, budget, seen, spans } = context;
+  for await (const page of jobs.listRuns({ only: 'active', startedTo: spans.activeTo, withAttempts: spans.trails })) {
     for (const { startedAt } of page) cursor.activeBefore = Math.min(cursor.activeBefore ?? Infinity, startedAt);
     const unseen = page.filter(({ id }) => !seen.has(id));
     await take(context, unseen);
@@ -89,9 +83,22 @@ export async function listActive(context: SweepContext): Promise<void> {
   cursor.activeBefore = undefined;
 }
 
-/** Tracked runs that neither listing showed have ended, or slipped between two pages. */
+/** In this order, a run that ends between the two is in one of them. */
+async function listActiveThenYoung(context: SweepContext): Promise<void> {
+  const { cursor, budget, spans } = context;
+  await listActive(context).finally(() => listYoung(context));
+  if (budget.hasTime()) cursor.trackedUntil = spans.activeTo;
+}
+
+/** A webhook is only a hint, so this is for a run that `listStarted` has still to read. */
+const hasSurelySucceeded = ({ cursor, heard }: SweepContext, id: string, startedAt: number) =>
+  heard.has(id) && cursor.plain.has(id) && startedAt > cursor.seenUntil;
+
+/** Tracked runs that no listing showed have ended, or slipped between two pages. */
 export async function findMissing(context: SweepContext): Promise<void> {
   const { cursor, budget, seen } = context;
+  for (const [id, startedAt] of cursor.active)
+    if (!seen.has(id) && hasSurelySucceeded(context, id, startedAt)) cursor.active.delete(id);
   const missing = new Map([...cursor.active].filter(([id]) => !seen.has(id)));
   if (missing.size > 1) await budget.attempt(() => listEnded(context, missing));
   await budget.forEachRun(
@@ -144,10 +151,12 @@ async function read(context: SweepContext, { id, startedAt }: Pick<RunSummary, '
 /** Each run is tracked first: if dealing with it fails or there is no time, the next sweep still has it. */
 async function take(context: SweepContext, runs: RunSummary[]): Promise<void> {
   const { cursor, budget, seen } = context;
-  for (const { id, startedAt } of runs) {
-    seen.add(id);
-    cursor.doubted.delete(id);
-    track(cursor, id, startedAt);
+  for (const run of runs) {
+    seen.add(run.id);
+    cursor.doubted.delete(run.id);
+    if (isPlain(context, run)) cursor.plain.add(run.id);
+    else cursor.plain.delete(run.id);
+    track(cursor, run.id, run.startedAt);
   }
   await budget.forEachRun(runs, async (run) => {
     noteLength(context, run);

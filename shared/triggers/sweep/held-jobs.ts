@@ -31,6 +31,9 @@ const DEPLOY_MS = MINUTE;
 /** The due index may not show a hold this young. */
 const INDEX_LAG_MS = 10 * MINUTE;
 
+/** Between two looks for a fix, until a later run has succeeded. */
+export const MAX_LOOK_GAP_MS = 4 * HOUR;
+
 const MAX_NAMED = 10;
 
 interface Backlog {
@@ -49,8 +52,12 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   if (stored?.dueAt === undefined) return;
   const now = clock.now();
   const isDue = stored.dueAt <= now;
+  // A listing can show a success hours after it came.
   const seen = successes.get(jobId);
-  const success = seen ? { commit: seen.attempts.map(({ git }) => commitOf(git)).find(Boolean) } : stored.success;
+  const isSinceHold = seen && seen.endedAt > (stored.heldAt ?? 0) - API_LAG_MS;
+  const success = isSinceHold
+    ? { commit: seen.attempts.map(({ git }) => commitOf(git)).find(Boolean) }
+    : stored.success;
   const isNews = success !== undefined && (!stored.success || success.commit !== stored.success.commit);
   if (!isDue && !isNews) return;
   const entries = await readBacklogEntries(ledger.table, job, now);
@@ -73,7 +80,7 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   const latest = closes ? undefined : success;
   // The decision that held the run has only just seen its code.
   const isTooSoon = !isNews && Math.max(...ages) < intervalOf(policy, 0, false);
-  const found = isTooSoon ? {} : await noticeFix(context, rest, stored);
+  const found = isTooSoon ? {} : await noticeFix(context, rest, { ...stored, success: latest });
   const dueAt = now + intervalOf(policy, Math.min(...ages), latest !== undefined);
   await saveHeldJob(ledger.table, job, { ...stored, success: latest, dueAt, ...found });
 }
@@ -81,7 +88,7 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
 /** A job that runs well again as it is will seldom get a fix, so one look a day will do. */
 function intervalOf({ onJobChange }: JobPolicy, ageMs: number, runsWell: boolean): number {
   if (onJobChange === 'repair') return 0;
-  return runsWell ? DAY : clamp(ageMs / 4, 15 * MINUTE, 2 * HOUR);
+  return runsWell ? DAY : clamp(ageMs / 2, 15 * MINUTE, MAX_LOOK_GAP_MS);
 }
 
 const hasSucceeded = ({ status }: RunSummary) => endingOf(status) === 'succeeded';
@@ -122,7 +129,12 @@ async function noticeFix(context: SweepContext, backlog: Backlog, stored: HeldJo
   const again = { dueAt: services.clock.now() };
   if (job instanceof ReadFailed) return job instanceof Unavailable ? again : {};
   const watches = watched.map(({ record }) => record.watch!);
-  const { newsOf, laterRuns, contents } = lookForNewCode(workspace.databricks, job, watches, stored.contents);
+  // A commit that resumes runs is not left to the sweep's having seen it. Under `close`, successes are not kept.
+  const { success } = stored;
+  const knowsSuccesses = !resumes && backlog.policy.onNewerRun !== 'close';
+  const ranNoOtherCommit = knowsSuccesses && (!success || watches.every(({ commit }) => commit === success.commit));
+  const known = { contents: stored.contents, ranNoOtherCommit };
+  const { newsOf, laterRuns, contents } = lookForNewCode(workspace.databricks, job, watches, known);
   const all = await orFailure(
     Promise.all(watched.map(async (one) => ({ ...one, news: await newsOf(one.record.watch!) }))),
   );

@@ -2,15 +2,17 @@ import type { JobsApi } from '../../databricks/jobs.ts';
 import type { Read } from '../../decide/facts.ts';
 import { editedJobs } from '../../ledger/job-edits.ts';
 import { readHeldJobs } from '../../ledger/backlog.ts';
+import { readSuccesses } from '../../ledger/successes.ts';
 import type { SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { Job, RunSummary } from '../../model/runs/run.ts';
 import { findWorkspace, type Services, type Workspace } from '../../services.ts';
 import { HOUR } from '../../util/clock.ts';
 import { handleDueRun } from './due.ts';
-import { findMissing, firstCursor, listActive, listStarted, listYoung } from './endings.ts';
+import { findMissing, firstCursor, listingsFor } from './endings.ts';
 import { checkEditedJob } from './job-edits.ts';
 import { reviewHeldJob } from './held-jobs.ts';
 import { checkLongRun } from './long-runs.ts';
+import { spansOf, type Spans } from './spans.ts';
 import { timeBudget } from './time-budget.ts';
 
 /** The listings have this share of the time to themselves. After it the other work starts, and they go on beside it. */
@@ -18,6 +20,9 @@ const LISTINGS_SHARE = 0.4;
 
 /** While listings fail, new executions would likely die too. Spacing them out keeps a short outage from using them up. */
 const RESTART_DELAY_MS = HOUR;
+
+/** After a longer gap between sweeps, older successes are looked up like any other ending. */
+const HEARD_FOR_MS = HOUR;
 
 /** What the parts of one sweep share. */
 export interface SweepContext {
@@ -27,14 +32,17 @@ export interface SweepContext {
   budget: ReturnType<typeof timeBudget>;
   /** When each run is due, by id. */
   queues: Record<'following' | 'held', ReadonlyMap<string, number>>;
-  cursor: SweepCursor & Required<Pick<SweepCursor, 'long' | 'usualMinutes'>>;
-  /** As the last sweep found the workspace. */
-  isBusy: boolean;
+  /** When each job that may have held runs is due, by id. */
+  heldJobs: ReadonlyMap<string, number>;
+  cursor: SweepCursor & Required<Pick<SweepCursor, 'long' | 'usualMinutes' | 'plain'>>;
+  spans: Spans;
+  /** The runs that a webhook has said have succeeded since the last sweep. */
+  heard: ReadonlySet<string>;
   /** The runs that it has listed or read, has started an execution for, and is to check the length of. */
   seen: Set<string>;
   triggered: Map<string, Promise<void>>;
   longRunsDue: Map<string, RunSummary>;
-  /** A run that it has seen succeed, by the id of its job. */
+  /** The last run that it has seen succeed, by the id of its job. */
   successes: Map<string, RunSummary>;
   jobReads: Map<string, Promise<Read<Job>>>;
 }
@@ -69,15 +77,22 @@ export async function sweep(services: Services, name: string, allowedMs: number)
     await budget.waitFor(budget.forEachRun(dueRuns(0), handleDue));
     throw error;
   });
-  const cursor = { long: new Map(), usualMinutes: new Map(), ...(saved ?? firstCursor(now)) };
+  const cursor = { long: new Map(), usualMinutes: new Map(), plain: new Set<string>(), ...(saved ?? firstCursor(now)) };
+  let heard = new Set<string>();
+  if (cursor.isBusy) {
+    const from = Math.max(cursor.endedUntil ?? 0, now - HEARD_FOR_MS);
+    await budget.attempt(async () => (heard = await readSuccesses(ledger.table, name, from)));
+  }
   const context: SweepContext = {
     services,
     workspace,
     jobs: workspace.databricks.jobs,
     budget,
     queues: { following, held },
+    heldJobs,
     cursor,
-    isBusy: cursor.isBusy ?? false,
+    spans: spansOf(cursor, now, heard.size > 0),
+    heard,
     seen: new Set(),
     triggered,
     longRunsDue: new Map(),
@@ -87,7 +102,7 @@ export async function sweep(services: Services, name: string, allowedMs: number)
 
   let failing = false;
   const listings = Promise.all(
-    [listStarted, listActive, ...(context.isBusy ? [listYoung] : [])].map(async (list) => {
+    listingsFor(context).map(async (list) => {
       if (!(await budget.attempt(() => list(context)))) failing = true;
     }),
   );

@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { addSuccess } from '../../ledger/successes.ts';
 import { isIn, type RecordChanges, type RunRecord } from '../../model/run-record.ts';
 import { idSchema, type RunRef } from '../../model/runs/ids.ts';
 import { triggerReconcile, type TriggerServices } from '../../reconcile/lease.ts';
 
-/** A job-level or task-level webhook body. It has no event id, time or state, so it only triggers a read of the run. */
+/** A job-level or task-level webhook body. It has no event id, time or state, so it only says when to read the run. */
 export const webhookEventSchema = z.object({
   event_type: z.string(),
   workspace_id: idSchema.nullish(),
@@ -23,10 +24,16 @@ export async function handleWebhookEvent(
 ): Promise<{ started: boolean; message: string }> {
   const started =
     event.event_type === 'jobs.on_failure' || (!event.task && isAwaited(event, await services.ledger.record(run)));
-  if (!started) return { started, message: 'Nothing is waiting for this event.' };
+  if (!started) {
+    if (isSuccessOfJob(event)) await addSuccess(services.ledger.table, run, services.clock.now());
+    return { started, message: 'Nothing is waiting for this event.' };
+  }
   await triggerReconcile(services, run, changesFor(event, services.clock.now()));
   return { started, message: `Run ${run.runId} is being looked at.` };
 }
+
+const isSuccessOfJob = ({ event_type: type, task, run }: WebhookEvent) =>
+  type === 'jobs.on_success' && !task && !run.parent_run_id;
 
 /** What an event adds to the record. The webhook's role is allowed the attributes of a failure's, and no others. */
 export const changesFor = (

@@ -1,0 +1,183 @@
+import { describe, expect, it } from 'vitest';
+import { readHeldJob } from '../../shared/ledger/backlog.ts';
+import { addSuccess } from '../../shared/ledger/successes.ts';
+import { HOUR, MINUTE, SECOND } from '../../shared/util/clock.ts';
+import { chain, graph } from '../../simulator/index.ts';
+import { FLAKY } from '../support/fixtures/errors.ts';
+import { cursorOf, followed, LIST, startManagedWorld } from '../support/managed-world.ts';
+
+describe('the sweep of a busy workspace', () => {
+  /** A run starts every 15 s for 50 minutes, and lasts from 1 to 46. Every thirteenth fails. */
+  async function busy(options) {
+    const world = await startManagedWorld({ webhooks: false, sweepMinutes: 5, timing: { setupMs: 0 }, ...options });
+    const jobId = world.addJob(chain(['load'], { max_concurrent_runs: 1000 }));
+    const failures = [];
+    for (let n = 0; n < 200; n += 1) {
+      const durationMs = (1 + (n % 3 === 0 ? n % 46 : n % 9)) * MINUTE;
+      world.simulator.after(n * 15 * SECOND, () => {
+        const load = { ...(n % 13 === 0 && FLAKY), durationMs };
+        const runId = world.simulator.start(jobId, { behaviours: { load } });
+        if (load.error) failures.push(runId);
+      });
+    }
+    return { world, failures };
+  }
+  const settings = { mode: 'observe', independentRuns: true };
+
+  it.each([false, true])('finds each failure at the next sweep (listsByEndTime: %s)', async (listsByEndTime) => {
+    const { world, failures } = await busy({ settings, switches: { listsByEndTime } });
+    const modes = [];
+    for (let minutes = 0; minutes < 100; minutes += 5) {
+      const before = world.clock.now();
+      await world.advance(5 * MINUTE + SECOND);
+      const due = failures.filter((id) => world.simulator.records.run(id).endedAt <= before);
+      expect([...new Set(due).difference(followed(world))]).toEqual([]);
+      expect((await world.operations.status('simulated')).sweepLate).toBe(false);
+      modes.push((await cursorOf(world)).isBusy);
+    }
+    expect(followed(world)).toEqual(new Set(failures));
+    expect([modes[8], modes.at(-1), (await cursorOf(world)).active.size]).toEqual([true, false, 0]);
+  });
+
+  it('tracks only its older runs, and loses none to an outage', async () => {
+    const { world, failures } = await busy({ settings });
+    await world.advance(41 * MINUTE);
+    const tracked = [...(await cursorOf(world)).active.values()];
+    expect(tracked).not.toEqual([]);
+    expect(Math.max(...tracked)).toBeLessThanOrEqual(world.clock.now() - 25 * MINUTE);
+    const heal = world.simulator.faults.add({ on: LIST, status: 503, times: Infinity });
+    await world.advance(40 * MINUTE);
+    heal();
+    await world.advance(HOUR);
+    expect(followed(world)).toEqual(new Set(failures));
+  });
+});
+
+describe('the sweep of a busy workspace whose webhooks tell of successes', () => {
+  const MANY = { max_concurrent_runs: 1000 };
+
+  /** A healthy run starts every 15 s for `minutes`, and every third lasts long enough to be tracked. Only successes are heard. */
+  async function crowded(minutes, options) {
+    const world = await startManagedWorld({
+      webhooks: ({ type }) => (type.endsWith('on_success') ? [0] : []),
+      sweepMinutes: 5,
+      timing: { setupMs: 0 },
+      settings: { mode: 'observe', independentRuns: true },
+      ...options,
+    });
+    const jobId = world.addJob(chain(['load'], MANY));
+    for (let n = 0; n < minutes * 4; n += 1) {
+      const load = { durationMs: (n % 3 === 0 ? 27 + (n % 20) : 2) * MINUTE + SECOND };
+      world.simulator.after(n * 15 * SECOND, () => world.simulator.start(jobId, { behaviours: { load } }));
+    }
+    await world.advance(10 * MINUTE + 7 * SECOND);
+    const start = (load, settings = chain(['load'], MANY)) => world.simulator.start(world.addJob(settings, { load }));
+    return { world, start };
+  }
+
+  /** Each of these runs has an execution once a sweep has come after its end. */
+  async function expectPrompt(world, runIds, minutes) {
+    for (let passed = 0; passed < minutes; passed += 5) {
+      const ended = runIds.filter((id) => !world.simulator.records.run(id).active);
+      await world.advance(5 * MINUTE);
+      expect([...new Set(ended).difference(followed(world))]).toEqual([]);
+    }
+    expect(followed(world)).toEqual(new Set(runIds));
+  }
+
+  const isTrailing = async (world) => (await cursorOf(world)).seenUntil < world.clock.now() - 45 * MINUTE;
+  const failures = (start) =>
+    [1, 18, 21, 24, 26, 29, 44].map((minutes) => start({ ...FLAKY, durationMs: minutes * MINUTE }));
+
+  it('looks up none of the runs that it has heard succeed', async () => {
+    const { world } = await crowded(110);
+    await world.advance(50 * MINUTE);
+    const since = world.clock.now();
+    await world.advance(45 * MINUTE);
+    const asked = world.simulator.records.requests.filter(({ at }) => at >= since);
+    // For each of nine sweeps, two pages of older active runs and three of young ended ones.
+    expect(asked.length).toBeLessThanOrEqual(9 * 5);
+    expect(new Set(asked.map(({ endpoint }) => endpoint))).toEqual(new Set([LIST]));
+    expect((await world.operations.status('simulated')).sweepLate).toBe(false);
+  });
+
+  it.each([false, true])('finds an unheard failure of any length (listsByEndTime: %s)', async (listsByEndTime) => {
+    const { world, start } = await crowded(70, { switches: { listsByEndTime } });
+    await expectPrompt(world, failures(start), 55);
+    expect(await isTrailing(world)).toBe(true);
+  });
+
+  it('is as prompt with a success that hides a failure or a retry', async () => {
+    const { world, start } = await crowded(70);
+    const flaky = { ...FLAKY, durationMs: 37 * MINUTE };
+    const serverless = { notebook_task: { notebook_path: '/Workspace/jobs/load' } };
+    // The policy's own jobs are declared idempotent, so their retries would not matter.
+    const named = { name: 'other', tags: { tuckpoint: 'observe' } };
+    const runIds = [
+      start(flaky, graph({ load: [], tidy: { after: ['load'], run_if: 'ALL_DONE' } })),
+      start([flaky, { durationMs: SECOND }], graph({ load: { max_retries: 1 } }, named)),
+      start([flaky, { durationMs: SECOND }], graph({ load: serverless }, named)),
+    ];
+    await expectPrompt(world, runIds, 55);
+  });
+
+  it('still reads a run that a webhook has wrongly called a success', async () => {
+    const { world, start } = await crowded(240);
+    const runId = start({ ...FLAKY, durationMs: 37 * MINUTE });
+    await world.ended(runId);
+    await addSuccess(world.services.ledger.table, world.ref(runId), world.clock.now());
+    await world.advance(15 * MINUTE);
+    expect(followed(world)).toEqual(new Set());
+    await world.advance(3 * HOUR);
+    expect(followed(world)).toEqual(new Set([runId]));
+  });
+
+  it('does not take a success from before a hold, listed late, for a sign that the job runs well', async () => {
+    const { world } = await crowded(260, { settings: { mode: 'ask', independentRuns: true } });
+    const jobId = world.addJob(chain(['extract', 'load']));
+    await world.ended(world.simulator.start(jobId));
+    await world.advance(HOUR);
+    const runId = world.simulator.start(jobId, { behaviours: { load: FLAKY } });
+    expect((await world.outcome(runId)).kind).toBe('held');
+    await world.advance(170 * MINUTE);
+    const { dueAt } = await readHeldJob(world.services.ledger.table, { workspace: 'simulated', jobId });
+    expect(dueAt - world.clock.now()).toBeLessThan(2 * HOUR);
+  });
+
+  it('stops trailing when the webhooks stop, and stays prompt meanwhile', async () => {
+    const { world, start } = await crowded(150);
+    await world.advance(90 * MINUTE);
+    const runIds = failures(start);
+    await world.advance(10 * MINUTE);
+    expect(await isTrailing(world)).toBe(true);
+    world.simulator.webhooks.policy = () => [];
+    await expectPrompt(world, runIds, 45);
+    expect(await isTrailing(world)).toBe(false);
+  });
+
+  it('leaves no gap where it trails again before it has caught up', async () => {
+    const { world, start } = await crowded(150);
+    await world.advance(40 * MINUTE);
+    const runId = start({ ...FLAKY, durationMs: MINUTE });
+    const { ledger } = world.services;
+    const before = await cursorOf(world);
+    // As after sweeps that had time for the young runs alone, and passed over this one.
+    const heal = world.simulator.faults.add({ on: LIST, status: 503, times: Infinity });
+    await world.advance(40 * MINUTE);
+    heal();
+    const { token } = await cursorOf(world);
+    const [seenUntil, endedUntil] = [before.trackedUntil, world.clock.now()];
+    await ledger.saveSweepCursor('simulated', { ...before, token, seenUntil, endedUntil, trackedUntil: undefined });
+    await expectPrompt(world, [runId], 5);
+  });
+
+  it.each([20, 100])('finds what failed during an outage of %i min at the first sweep after it', async (minutes) => {
+    const { world, start } = await crowded(170);
+    await world.advance(40 * MINUTE);
+    const runIds = failures(start);
+    const heal = world.simulator.faults.add({ on: LIST, status: 503, times: Infinity });
+    await world.advance(minutes * MINUTE);
+    heal();
+    await expectPrompt(world, runIds, 30);
+  });
+});
