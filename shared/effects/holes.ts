@@ -45,16 +45,29 @@ export function hole(taint: Taint = 0): string {
 export const asName = (one: string): string => one.slice(0, -1) + String.fromCharCode(one.charCodeAt(3) | 1);
 
 /** Whether it surely has no slash in it. */
-export const isName = (text: string): boolean =>
-  !text.includes('/') && (text.match(HOLES) ?? []).every((one) => one === asName(one));
+export function isName(text: string): boolean {
+  if (text.includes('/')) return false;
+  for (NEXT_HOLE.lastIndex = 0; NEXT_HOLE.test(text);)
+    if (text.charCodeAt(NEXT_HOLE.lastIndex - 1) % 2 === 0) return false;
+  return true;
+}
 
 /** A new hole of the same kind. */
 export const another = (one: string): string => (isName(one) ? asName(hole(taintIn(one))) : hole(taintIn(one)));
 
 export const isKnown = (text: string): boolean => !ANY_HOLE.test(text);
 
+function isDigitAt(text: string, index: number): boolean {
+  const code = text.charCodeAt(index);
+  return code >= DIGIT && code < DIGIT + BASE;
+}
+
 const isHoleAt = (text: string, index: number) =>
-  (text.charCodeAt(index) & ~ALL_TAINTS) === MARK && ANY_HOLE.test(text.slice(index, index + 4));
+  index + 3 < text.length &&
+  (text.charCodeAt(index) & ~ALL_TAINTS) === MARK &&
+  isDigitAt(text, index + 1) &&
+  isDigitAt(text, index + 2) &&
+  isDigitAt(text, index + 3);
 
 export function taintIn(text: string): Taint {
   let taint = 0;
@@ -84,11 +97,14 @@ export function startApart(a: string, b: string): boolean {
   return start < a.length && start < b.length && !isHoleAt(a, start) && !isHoleAt(b, start);
 }
 
-/** What follows the last hole, which is all of a text that has none. */
-export function knownEnd(text: string): string {
-  for (let index = text.length - 4; index >= 0; index -= 1) if (isHoleAt(text, index)) return text.slice(index + 4);
-  return text;
+/** Where the last hole ends, of those from this place on. Without one, it is that place. */
+function endOfHoles(text: string, from: number): number {
+  for (let index = text.length - 4; index >= from; index -= 1) if (isHoleAt(text, index)) return index + 4;
+  return from;
 }
+
+/** What follows the last hole, which is all of a text that has none. */
+export const knownEnd = (text: string): string => text.slice(endOfHoles(text, 0));
 
 /** Whether some values for the holes make the two equal. It errs towards yes. */
 export function mayEqual(a: string, b: string): boolean {
@@ -96,9 +112,14 @@ export function mayEqual(a: string, b: string): boolean {
   const start = sharedStart(a, b);
   // Where they first differ, one of them must have a hole.
   if (!isHoleAt(a, start) && !isHoleAt(b, start)) return false;
-  const mayEndAs = (one: string, other: string) => !isKnown(other) && knownEnd(one).endsWith(knownEnd(other));
-  const [left, right] = [a.slice(start), b.slice(start)];
-  return mayEndAs(left, right) || mayEndAs(right, left);
+  const left = endOfHoles(a, start);
+  const right = endOfHoles(b, start);
+  // Of what follows their last holes, the longer must end with the shorter, which must follow a hole.
+  const spare = a.length - left - (b.length - right);
+  return (
+    (right > start && spare >= 0 && a.endsWith(b.slice(right))) ||
+    (left > start && spare <= 0 && b.endsWith(a.slice(left)))
+  );
 }
 
 /** One text that stands for all of these: what they start and end with, around a hole. */

@@ -1,5 +1,5 @@
 import { Branch } from './branch.ts';
-import { ByTarget } from './by-target.ts';
+import { ByTarget, withTarget } from './by-target.ts';
 import { ClockUse } from './clock-use.ts';
 import type { CodeInput, Effect, Operation, Progress } from './effect.ts';
 import type { Flow } from './flow.ts';
@@ -144,8 +144,8 @@ export class Recorder {
   }
 
   /** Its writes that may share data with the target. */
-  writesTo(target: Target): RecordedWrite[] {
-    return this.#writes.near(target).filter((write) => mayOverlap(write.target, target));
+  writesTo(target: Target): readonly RecordedWrite[] {
+    return this.#writes.overlapping(target);
   }
 
   /** As `mayOverlap`, where one may be a table that the task has made and the other its files. */
@@ -311,7 +311,7 @@ export class Recorder {
       target,
       site,
       cleared: this.branch.clearingsOf(target),
-      after: isFirst ? [] : this.branch.written.filter((one) => this.mayShareData(one.target, target)),
+      after: isFirst ? [] : withTarget(this.branch.written, (one) => this.mayShareData(one, target)),
       readsBefore: this.reads.length,
       followsFreshPick: this.picksAfresh,
       listingsBefore: this.listings.length,

@@ -69,16 +69,32 @@ export function amongTies(rows: Rows, agreed: readonly string[]): Rows {
 export const agreedColumns = (rows: Rows): string[] =>
   [...(rows.columns ?? rows.tainted.keys())].filter((name) => !(taintOfColumn(rows, name) & TIED));
 
-/** Rows that are those of either, or of both together. */
-export function joinRows(a: Rows, b: Rows): Rows {
-  const names = new Set([...a.tainted.keys(), ...b.tainted.keys()]);
+/** Rows that are those of any of these, or of all together. There must be one. */
+export function joinAllRows(all: readonly Rows[]): Rows {
+  if (all.length === 1) return all[0]!;
+  const tainted = new Map<string, Taint>();
+  const nulls = new Set<string>();
+  const notNulls = new Set<string>();
+  let taint = 0;
+  for (const rows of all) {
+    taint |= rows.taint;
+    for (const name of rows.tainted.keys())
+      if (!tainted.has(name))
+        tainted.set(
+          name,
+          all.reduce((sum, one) => sum | taintOfColumn(one, name), 0),
+        );
+    for (const name of rows.nulls ?? []) nulls.add(name);
+    for (const name of rows.notNulls ?? []) notNulls.add(name);
+  }
+  const withNulls = all.filter((rows) => rows.nulls?.length);
   return {
-    tainted: new Map([...names].map((name) => [name, taintOfColumn(a, name) | taintOfColumn(b, name)])),
-    taint: a.taint | b.taint,
-    satisfies: a.satisfies.filter((condition) => b.satisfies.includes(condition)),
-    nulls: [...new Set([...(a.nulls ?? []), ...(b.nulls ?? [])])],
-    notNulls: [...new Set([...(a.notNulls ?? []), ...(b.notNulls ?? [])])].filter(
-      (name) => !hasNulls(a, name) && !hasNulls(b, name),
-    ),
+    tainted,
+    taint,
+    satisfies: all[0]!.satisfies.filter((condition) => all.every(({ satisfies }) => satisfies.includes(condition))),
+    nulls: [...nulls],
+    notNulls: [...notNulls].filter((name) => !withNulls.some((rows) => hasNulls(rows, name))),
   };
 }
+
+export const joinRows = (a: Rows, b: Rows): Rows => joinAllRows([a, b]);

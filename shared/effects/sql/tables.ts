@@ -1,7 +1,7 @@
 import { writeThroughConnector } from '../connectors.ts';
 import { FRESH, hole, HOLES, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
 import type { Write } from '../recorder.ts';
-import { joinRows, plainRows, taintOfColumn, taintOfRows, type Rows } from '../rows.ts';
+import { joinAllRows, joinRows, plainRows, taintOfColumn, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
 import { mayOverlap, table, type Target } from '../targets.ts';
 import { path } from '../uris.ts';
@@ -32,6 +32,19 @@ function changedBy(rows: Rows): Rows {
   return { ...plainRows(random | (rows.taint & TIED)), ...(taintOfRows(rows) & TIED && { tainted }) };
 }
 
+/** Each once, since a loop writes the same rows many times. */
+function rowsLeftBy(writes: readonly Write[]): Rows[] {
+  const left: Rows[] = [];
+  const [loaded, changed] = [new Set<Rows>(), new Set<Rows>()];
+  for (const { rows, operation } of writes) {
+    const seen = operation === 'merge' || operation === 'update' ? changed : loaded;
+    if (!rows || seen.has(rows)) continue;
+    seen.add(rows);
+    left.push(seen === changed ? changedBy(rows) : rows);
+  }
+  return left;
+}
+
 const VERSION = new RegExp(`@v?(\\d+|${HOLES.source})$`, 'i');
 
 /** A Delta table's name or path, without the `@v3` or the time by which an earlier version is read. */
@@ -51,10 +64,7 @@ export function readTarget({ recorder }: Context, given: Target, { seesCommits =
       !one.checkpoint &&
       one.operation !== 'delete',
   );
-  return writes
-    .filter(({ rows }) => rows)
-    .map(({ rows, operation }) => (/merge|update/.test(operation) ? changedBy(rows!) : rows!))
-    .reduce(joinRows, plainRows(isBytes ? recorder.inFiles & FRESH : 0));
+  return joinAllRows([plainRows(isBytes ? recorder.inFiles & FRESH : 0), ...rowsLeftBy(writes)]);
 }
 
 /** A table that numbers its rows gives them other numbers each time that the task loads it anew. */

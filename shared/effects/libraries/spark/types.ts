@@ -3,7 +3,7 @@ import type { Call } from '../../python/call.ts';
 import { Dict, Sequence, valuesIn } from '../../python/containers.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { Data, join, optionsOf, plain, taintOf, type Value } from '../../python/values.ts';
-import { joinRows, plainRows, type Rows } from '../../rows.ts';
+import { joinAllRows, plainRows, type Rows } from '../../rows.ts';
 import { constantIn } from '../../sql/conditions.ts';
 import { isDeduplicated, rowsOfData } from '../duplicates.ts';
 import { inert, type Library } from '../library.ts';
@@ -101,7 +101,7 @@ export function createDataFrame(call: Call): DataFrame {
   const rows = valuesIn(py.items(data)).flatMap(optionsOf);
   if (rows.length === 0) return new DataFrame(plainRows());
   const names = namesOf(py, call.arg(1, 'schema') ?? null);
-  return new DataFrame(rows.map((row) => rowsOf(py, row, names)).reduce(joinRows));
+  return new DataFrame(joinAllRows(rows.map((row) => rowsOf(py, row, names))));
 }
 
 const SPELT = ['String', 'Boolean', 'Date', 'Timestamp', 'Double', 'Float', 'Byte', 'Short', 'Integer', 'Long'];
