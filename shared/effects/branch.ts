@@ -2,6 +2,7 @@ import type { Operation } from './effect.ts';
 import { Slot, type Flow } from './flow.ts';
 import type { RecordedWrite } from './recorder.ts';
 import { contains, mayOverlap, type Target } from './targets.ts';
+import { unique } from './unique.ts';
 
 interface Test {
   target: Target;
@@ -31,7 +32,7 @@ function sharedLength<T>(a: readonly T[], b: readonly T[]): number {
 function either<T>(a: readonly T[], b: readonly T[]): readonly T[] {
   const shared = sharedLength(a, b);
   if (shared === a.length || shared === b.length) return shared === a.length ? b : a;
-  return a.slice(0, shared).concat([...new Set([...a.slice(shared), ...b.slice(shared)])]);
+  return a.slice(0, shared).concat(unique(a.slice(shared).concat(b.slice(shared))));
 }
 
 /** What each of two paths has, or has something that `covers`. */

@@ -44,6 +44,28 @@ interface Change {
   after: unknown;
 }
 
+/** Gives each slot a value that stands for those which these paths left in it. They start from the present state. */
+function joinPaths(paths: readonly (readonly Change[])[]): void {
+  const changed = new Map<AnySlot, { slot: AnySlot; values: unknown[]; lastPath: readonly Change[] }>();
+  for (const path of paths)
+    for (const { slot, after } of path) {
+      if (slot.owner.hasEnded) continue;
+      const left = changed.get(slot);
+      if (!left) changed.set(slot, { slot, values: [after], lastPath: path });
+      else if (left.lastPath === path) left.values[left.values.length - 1] = after;
+      else {
+        left.values.push(after);
+        left.lastPath = path;
+      }
+    }
+  // A path that has the slot and did not change it left it as it is.
+  for (const { slot, values } of changed.values()) {
+    const having = slot.owner.exists ? paths.length : (changed.get(slot.owner as AnySlot)?.values.length ?? 0);
+    if (values.length < having) values.unshift(slot.value);
+  }
+  for (const { slot, values } of changed.values()) slot.set(values.reduce((a, b) => (a === b ? a : slot.join(a, b))));
+}
+
 /** A point where paths meet: after an `if`, a loop or a call. */
 export interface Junction {
   /** Ends the present path here. */
@@ -105,16 +127,11 @@ export class Flow {
 
   junction(): Junction {
     const mark = this.#journal.length;
-    const arrivals: Map<AnySlot, unknown>[] = [];
+    const arrivals: Change[][] = [];
     const arrive = () => {
       if (!this.alive) return;
       this.#budget.spend('steps', (this.#journal.length - mark) >> 3);
-      const arrival = new Map<AnySlot, unknown>();
-      for (let index = mark; index < this.#journal.length; index += 1) {
-        const { slot, after } = this.#journal[index]!;
-        if (!slot.owner.hasEnded) arrival.set(slot, after);
-      }
-      arrivals.push(arrival);
+      arrivals.push(this.#journal.slice(mark));
       this.#otherPaths += 1;
       this.alive = false;
     };
@@ -131,24 +148,7 @@ export class Flow {
       arrive();
       rewind();
       this.#otherPaths -= arrivals.length;
-      if (arrivals.length === 1) {
-        for (const [slot, value] of arrivals[0]!) if (!slot.owner.hasEnded) slot.set(value);
-        return;
-      }
-      const changed = new Map<AnySlot, unknown[]>();
-      for (const arrival of arrivals)
-        for (const [slot, value] of arrival) {
-          const values = changed.get(slot);
-          if (values) values.push(value);
-          else if (!slot.owner.hasEnded) changed.set(slot, [value]);
-        }
-      for (const [slot, values] of changed) {
-        const paths = slot.owner.exists ? arrivals.length : (changed.get(slot.owner as AnySlot)?.length ?? 0);
-        if (values.length < paths) values.unshift(slot.value);
-      }
-      for (const [slot, values] of changed) {
-        slot.set(values.reduce((a, b) => (a === b ? a : slot.join(a, b))));
-      }
+      if (arrivals.some((changes) => changes.length > 0)) joinPaths(arrivals);
     };
     return { arrive, rewind, close };
   }
@@ -162,13 +162,13 @@ export class Flow {
     }
     const junction = this.junction();
     const results: T[] = [];
-    for (const [index, branch] of branches.entries()) {
+    for (let index = 0; index < branches.length; index += 1) {
       if (index > 0) {
         junction.arrive();
         junction.rewind();
       }
       this.#otherPaths += 1;
-      const result = branch();
+      const result = branches[index]!();
       this.#otherPaths -= 1;
       if (this.alive) results.push(result);
     }
@@ -207,10 +207,13 @@ export class Flow {
     const mark = this.#journal.length;
     body();
     const first = new Map<AnySlot, Change>();
-    for (const change of this.#journal.slice(mark).reverse())
+    for (let index = this.#journal.length - 1; index >= mark; index -= 1) {
+      const change = this.#journal[index]!;
       if (!change.slot.owner.hasEnded) first.set(change.slot, change);
-    const isOlder = ({ slot }: Change) => first.get(slot.owner as AnySlot)?.existed ?? true;
-    const older = [...first.values()].filter((change) => change.slot.isState && isOlder(change));
-    return new Map(older.map(({ slot, before }) => [slot, before]));
+    }
+    const earlier = new Map<AnySlot, unknown>();
+    for (const { slot, before } of first.values())
+      if (slot.isState && (first.get(slot.owner as AnySlot)?.existed ?? true)) earlier.set(slot, before);
+    return earlier;
   }
 }

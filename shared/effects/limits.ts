@@ -8,6 +8,7 @@ export const LIMITS = {
   seconds: 10,
 } as const;
 type Limit = keyof typeof LIMITS;
+type Counted = Exclude<Limit, 'seconds'>;
 
 export class PastLimit extends Error {
   constructor(limit: Limit) {
@@ -15,32 +16,49 @@ export class PastLimit extends Error {
   }
 }
 
+interface Meter {
+  readonly limit: Limit;
+  readonly most: number;
+  spent: number;
+}
+
+const meterOf = (limit: Limit): Meter => ({ limit, most: LIMITS[limit], spent: 0 });
+
 export class Budget {
-  readonly #spent = {
-    'characters of source': 0,
-    'steps of the parser': 0,
-    steps: 0,
-    'nested calls': 0,
-    'reads and writes': 0,
-    seconds: 0,
+  readonly #meters: Record<Counted, Meter> = {
+    'characters of source': meterOf('characters of source'),
+    'steps of the parser': meterOf('steps of the parser'),
+    steps: meterOf('steps'),
+    'nested calls': meterOf('nested calls'),
+    'reads and writes': meterOf('reads and writes'),
   };
   readonly #deadline = performance.now() + LIMITS.seconds * 1000;
   #calls = 0;
 
-  spent(limit: Limit): number {
-    return this.#spent[limit];
+  spent(limit: Counted): number {
+    return this.#meters[limit].spent;
   }
 
-  spend(limit: Limit, amount = 1): void {
-    if ((this.#spent[limit] += amount) > LIMITS[limit]) throw new PastLimit(limit);
-    if ((this.#calls += 1) % 256 === 0 && performance.now() > this.#deadline) throw new PastLimit('seconds');
+  spend(limit: Counted, amount = 1): void {
+    this.#add(this.#meters[limit], amount);
+  }
+
+  /** Spends one step. It is asked for every node of the code, so it looks up no name. */
+  step(): void {
+    this.#add(this.#meters.steps, 1);
   }
 
   /** Runs something one call deeper. */
   nested<T>(run: () => T): T {
-    this.spend('nested calls');
+    const depth = this.#meters['nested calls'];
+    this.#add(depth, 1);
     const result = run();
-    this.spend('nested calls', -1);
+    this.#add(depth, -1);
     return result;
+  }
+
+  #add(meter: Meter, amount: number): void {
+    if ((meter.spent += amount) > meter.most) throw new PastLimit(meter.limit);
+    if ((this.#calls += 1) % 256 === 0 && performance.now() > this.#deadline) throw new PastLimit('seconds');
   }
 }

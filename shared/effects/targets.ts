@@ -31,7 +31,8 @@ export const isNamed = ({ name }: Target): boolean => /\w/.test(knownParts(name.
 /** Whether all of `inner` is surely within `outer`. */
 export const contains = (outer: Target, inner: Target): boolean =>
   outer.kind === inner.kind &&
-  (outer.name === inner.name || (outer.kind === 'path' && inner.name.startsWith(`${outer.name}/`)));
+  (outer.name === inner.name ||
+    (outer.kind === 'path' && inner.name[outer.name.length] === '/' && inner.name.startsWith(outer.name)));
 
 /** Whether the two may share data. It errs towards yes. */
 export function mayOverlap(a: Target, b: Target): boolean {

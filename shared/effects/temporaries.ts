@@ -2,6 +2,7 @@ import type { Operation } from './effect.ts';
 import { Slot, type Flow } from './flow.ts';
 import { FRESH, knownParts, taintIn } from './holes.ts';
 import { contains, isScratch, mayOverlap, type Target } from './targets.ts';
+import { unique } from './unique.ts';
 
 interface Change {
   target: Target;
@@ -30,7 +31,7 @@ export class Temporaries {
   readonly #removed = new Set<Change>();
 
   constructor(flow: Flow) {
-    this.#left = new Slot<readonly Change[]>(flow, [], (a, b) => [...new Set([...a, ...b])]);
+    this.#left = new Slot<readonly Change[]>(flow, [], (a, b) => unique(a.concat(b)));
     this.#left.isState = false;
   }
 

@@ -43,7 +43,7 @@ export function everyPath<T>({ flow, budget }: Context, globals: Renderer['globa
         return taken.at(-1)!;
       };
       try {
-        results.push(use(new Renderer(globals, choose, () => budget.spend('steps'))));
+        results.push(use(new Renderer(globals, choose, () => budget.step())));
       } catch (error) {
         if (!(error instanceof Jump)) throw error;
       }

@@ -66,6 +66,7 @@ export class Libraries {
   readonly #paths = new Map<string, Map<string, string>>();
   /** What each path that is not in the table is listed as, by the start of its name. */
   readonly #patterns = new Map<string, string>();
+  readonly #nearest = new Map<string, Library[string]>();
 
   constructor({ entries, modules }: Table, harmlessModules: HarmlessModules) {
     this.#table = entries;
@@ -108,10 +109,17 @@ export class Libraries {
 
   /** What is listed wins over the owner's word, so `harmlessModules: [requests]` hides no POST. */
   modelOf(path: string): Model | undefined {
+    let entry = this.#nearest.get(path);
+    if (entry === undefined) this.#nearest.set(path, (entry = this.#nearestEntryOf(path)));
+    return typeof entry === 'function' ? entry : this.isHarmless(path) ? harmless : undefined;
+  }
+
+  /** Its own, or that of the closest `.*` above it. */
+  #nearestEntryOf(path: string): Library[string] {
     let entry = this.entryOf(path);
     for (let end = path.length; entry === undefined && (end = path.lastIndexOf('.', end - 1)) > 0;)
       entry = this.#table.get(`${path.slice(0, end)}.*`);
-    return typeof entry === 'function' ? entry : this.isHarmless(path) ? harmless : undefined;
+    return entry ?? UNKNOWN;
   }
 }
 

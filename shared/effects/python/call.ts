@@ -57,8 +57,10 @@ export class Call implements Arguments {
   }
 
   /** Every argument, without `self`. */
-  get values(): Value[] {
-    const values = this.keywords.size > 0 ? [...this.args, ...this.keywords.values()] : this.args.slice();
+  get values(): readonly Value[] {
+    if (this.keywords.size === 0 && this.moreArgs === undefined && this.moreKeywords === undefined) return this.args;
+    const values = this.args.slice();
+    for (const value of this.keywords.values()) values.push(value);
     if (this.moreArgs !== undefined) values.push(this.moreArgs);
     if (this.moreKeywords !== undefined) values.push(this.moreKeywords);
     return values;
@@ -67,9 +69,10 @@ export class Call implements Arguments {
   /** The same call, with each argument changed. */
   map(change: (value: Value) => Value): Call {
     const changeAny = (value?: Value) => (value === undefined ? value : change(value));
-    const keywords = new Map([...this.keywords].map(([name, value]) => [name, change(value)]));
-    const more = { moreArgs: changeAny(this.moreArgs), moreKeywords: changeAny(this.moreKeywords) };
-    return this.with({ args: this.args.map(change), keywords, ...more });
+    const keywords = new Map<string, Value>();
+    for (const [name, value] of this.keywords) keywords.set(name, change(value));
+    const [moreArgs, moreKeywords] = [changeAny(this.moreArgs), changeAny(this.moreKeywords)];
+    return this.with({ args: this.args.map(change), keywords, moreArgs, moreKeywords });
   }
 
   with(changes: Arguments): Call {

@@ -25,7 +25,6 @@ export class Descriptor extends PyObject {
 /** A class of the owner's. */
 export class PyClass extends PyObject {
   readonly type = 'type';
-  override readonly isConstant = true;
   readonly name: string;
   readonly names: Namespace;
   /** Itself and the owner's classes that it derives from, in the order that Python searches them. */
@@ -52,6 +51,10 @@ export class PyClass extends PyObject {
     this.fields = [...new Set([...own.flatMap(({ fields }) => fields), ...annotated.keys()])];
     this.annotations = annotated;
     this.isRecord = own.some(({ isRecord }) => isRecord);
+  }
+
+  override get isConstant(): boolean {
+    return true;
   }
 
   override truth(): boolean {
@@ -138,13 +141,17 @@ export class Instance extends PyObject {
   readonly type = 'instance';
   readonly of: PyClass;
   readonly names: Namespace;
-  override readonly isConstant: boolean;
+  readonly #isConstant: boolean;
 
   constructor(py: Interpreter, of: PyClass, isConstant = false) {
     super();
     this.of = of;
     this.names = new Namespace(py.flow);
-    this.isConstant = isConstant;
+    this.#isConstant = isConstant;
+  }
+
+  override get isConstant(): boolean {
+    return this.#isConstant;
   }
 
   initialise(call: Call): this {

@@ -11,7 +11,11 @@ export const valuesIn = ({ known, rest }: Items): Value[] => (rest === undefined
 
 /** The same values, in any order and number. */
 export function unordered(...all: readonly Items[]): Items {
-  const values = ([] as Value[]).concat(...all.map(valuesIn));
+  const values: Value[] = [];
+  for (const { known, rest } of all) {
+    for (const value of known) values.push(value);
+    if (rest !== undefined) values.push(rest);
+  }
   return values.length === 0 ? { known: [] } : { known: [], rest: join(...values) };
 }
 
@@ -136,17 +140,11 @@ const joinRest = (a: Entries['rest'], b: Entries['rest']) =>
 
 function joinEntries(a: Entries, b: Entries): Entries {
   const known = new Map<Value, { value: Value; sure: boolean }>();
-  for (const key of [...a.known.keys(), ...b.known.keys()]) {
-    const [x, y] = [a.known.get(key), b.known.get(key)];
-    known.set(
-      key,
-      x && y
-        ? x === y
-          ? x
-          : { value: join(x.value, y.value), sure: x.sure && y.sure }
-        : { ...(x ?? y)!, sure: false },
-    );
+  for (const [key, x] of a.known) {
+    const y = b.known.get(key);
+    known.set(key, x === y ? x : { value: y ? join(x.value, y.value) : x.value, sure: !!y && x.sure && y.sure });
   }
+  for (const [key, { value }] of b.known) if (!known.has(key)) known.set(key, { value, sure: false });
   return { known, rest: joinRest(a.rest, b.rest) };
 }
 
@@ -298,7 +296,7 @@ export const holdsRecords = (value: Value): boolean =>
 
 /** Parsed JSON, YAML or TOML, as Python would hold it. */
 export function fromJson(py: Interpreter, json: unknown): Value {
-  py.budget.spend('steps');
+  py.budget.step();
   if (Array.isArray(json))
     return list(
       py,

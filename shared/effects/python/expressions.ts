@@ -21,88 +21,46 @@ import {
   type Value,
 } from './values.ts';
 
+/** A form that needs a closure has a function of its own, or every call of this one would allocate for it. */
 export function evaluate(py: Interpreter, node: Expression): Value {
-  py.budget.spend('steps');
+  py.budget.step();
   switch (node.kind) {
     case 'constant':
       return node.value;
     case 'literal':
       return new Data();
     case 'joined':
-      return node.parts.reduce<Value>((text, part) => append(py, text, part), '');
+      return joined(py, node.parts);
     case 'name':
       return lookup(py, node.id);
     case 'attribute':
       return py.attribute(evaluate(py, node.value), node.name);
     case 'subscript':
       return py.item(evaluate(py, node.value), evaluate(py, node.index));
-    case 'slice': {
-      const bound = (one?: Expression) => (one ? evaluate(py, one) : null);
-      return new Slice([bound(node.lower), bound(node.upper), bound(node.step)]);
-    }
-    case 'call': {
-      const callee = evaluate(py, node.callee);
-      const given = argumentsOf(py, node);
-      return py.recorder.at({ line: node.line }, () => py.call(callee, given));
-    }
+    case 'slice':
+      return new Slice([orNone(py, node.lower), orNone(py, node.upper), orNone(py, node.step)]);
+    case 'call':
+      return call(py, node);
     case 'starred':
       return evaluate(py, node.value);
     case 'list':
     case 'tuple':
     case 'set':
       return new Sequence(py, node.kind, itemsOf(py, node.items));
-    case 'dict': {
-      if (node.entries.every(({ key }) => key))
-        return new Dict(
-          py,
-          node.entries.map(({ key, value }) => [evaluate(py, key!), evaluate(py, value)]),
-        );
-      const dict = new Dict(py);
-      for (const { key, value } of node.entries) {
-        if (key) py.setItem(dict, evaluate(py, key), evaluate(py, value));
-        else dict.update(py, evaluate(py, value));
-      }
-      return dict;
-    }
+    case 'dict':
+      return dictOf(py, node);
     case 'comprehension':
       return comprehension(py, node);
     case 'binary':
       return py.operate(node.operator, evaluate(py, node.left), evaluate(py, node.right));
-    case 'unary': {
-      const operand = evaluate(py, node.operand);
-      if (node.operator === 'not') return not(operand);
-      return py.either([operand], (one) => {
-        if (typeof one === 'number' && node.operator !== '~') return node.operator === '-' ? -one : one;
-        return (
-          (one instanceof PyObject ? one.operate?.(py, node.operator, undefined, false) : undefined) ?? derive(one)
-        );
-      });
-    }
-    case 'boolean': {
-      const left = evaluate(py, node.left);
-      const stopsAt = node.operator === 'or';
-      const kept = () => join(...optionsOf(left).filter((one) => truthOf(one) !== !stopsAt));
-      const right = () => evaluate(py, node.right);
-      return join(...(stopsAt ? py.branch(left, kept, right) : py.branch(left, right, kept)));
-    }
-    case 'compare': {
-      let left = evaluate(py, node.left);
-      const results = node.rest.map(({ operator, right }) => py.operate(operator, left, (left = evaluate(py, right))));
-      return results.length === 1
-        ? results[0]!
-        : results.includes(false)
-          ? false
-          : results.every((one) => one === true) || derive(...results);
-    }
+    case 'unary':
+      return unary(py, node);
+    case 'boolean':
+      return andOr(py, node);
+    case 'compare':
+      return compare(py, node);
     case 'conditional':
-      return join(
-        ...test(
-          py,
-          node.test,
-          () => evaluate(py, node.body),
-          () => evaluate(py, node.otherwise),
-        ),
-      );
+      return conditional(py, node);
     case 'named': {
       const value = evaluate(py, node.value);
       let { scope } = py.frame;
@@ -114,7 +72,7 @@ export function evaluate(py: Interpreter, node: Expression): Value {
       return new PyFunction(py, node.definition);
     case 'yield': {
       const { onYield = () => {} } = py.frame;
-      const value = node.value ? evaluate(py, node.value) : null;
+      const value = orNone(py, node.value);
       if (node.from) py.each(value, onYield);
       else if (py.flow.alive) onYield(value);
       return new Data();
@@ -122,19 +80,82 @@ export function evaluate(py: Interpreter, node: Expression): Value {
   }
 }
 
+const orNone = (py: Interpreter, node: Expression | undefined) => (node ? evaluate(py, node) : null);
+
+function joined(py: Interpreter, parts: readonly (string | Formatted)[]): Value {
+  let text: Value = '';
+  for (const part of parts) text = append(py, text, part);
+  return text;
+}
+
+function call(py: Interpreter, node: Expression & { kind: 'call' }): Value {
+  const callee = evaluate(py, node.callee);
+  const given = argumentsOf(py, node);
+  return py.recorder.at({ line: node.line }, () => py.call(callee, given));
+}
+
+function dictOf(py: Interpreter, { entries }: Expression & { kind: 'dict' }): Dict {
+  if (entries.every(({ key }) => key))
+    return new Dict(
+      py,
+      entries.map(({ key, value }) => [evaluate(py, key!), evaluate(py, value)]),
+    );
+  const dict = new Dict(py);
+  for (const { key, value } of entries) {
+    if (key) py.setItem(dict, evaluate(py, key), evaluate(py, value));
+    else dict.update(py, evaluate(py, value));
+  }
+  return dict;
+}
+
+function unary(py: Interpreter, node: Expression & { kind: 'unary' }): Value {
+  const operand = evaluate(py, node.operand);
+  if (node.operator === 'not') return not(operand);
+  return py.either([operand], (one) => {
+    if (typeof one === 'number' && node.operator !== '~') return node.operator === '-' ? -one : one;
+    return (one instanceof PyObject ? one.operate?.(py, node.operator, undefined, false) : undefined) ?? derive(one);
+  });
+}
+
+function andOr(py: Interpreter, node: Expression & { kind: 'boolean' }): Value {
+  const left = evaluate(py, node.left);
+  const stopsAt = node.operator === 'or';
+  const kept = () => join(...optionsOf(left).filter((one) => truthOf(one) !== !stopsAt));
+  const right = () => evaluate(py, node.right);
+  return join(...(stopsAt ? py.branch(left, kept, right) : py.branch(left, right, kept)));
+}
+
+function compare(py: Interpreter, node: Expression & { kind: 'compare' }): Value {
+  let left = evaluate(py, node.left);
+  const results = node.rest.map(({ operator, right }) => py.operate(operator, left, (left = evaluate(py, right))));
+  if (results.length === 1) return results[0]!;
+  return !results.includes(false) && (results.every((one) => one === true) || derive(...results));
+}
+
+function conditional(py: Interpreter, node: Expression & { kind: 'conditional' }): Value {
+  return join(
+    ...test(
+      py,
+      node.test,
+      () => evaluate(py, node.body),
+      () => evaluate(py, node.otherwise),
+    ),
+  );
+}
+
 /** Follows the branches that a condition allows. In each, a variable that it tests keeps only the values that lead there. */
 export function test<T>(py: Interpreter, condition: Expression, ifTrue: () => T, ifFalse: () => T): T[] {
   if (condition.kind === 'unary' && condition.operator === 'not') return test(py, condition.operand, ifFalse, ifTrue);
   const value = evaluate(py, condition);
+  const known = truthOf(value);
+  if (known !== undefined) return [known ? ifTrue() : ifFalse()];
   const narrowing = (truth: boolean, run: () => T) => () => {
     narrow(py, condition, truth);
     if (truth && condition.kind === 'boolean' && condition.operator === 'and')
       for (const part of optionsOf(value)) if (part instanceof PyObject) part.holdsHere?.();
     return run();
   };
-  return truthOf(value) === undefined
-    ? py.branch(value, narrowing(true, ifTrue), narrowing(false, ifFalse))
-    : py.branch(value, ifTrue, ifFalse);
+  return py.branch(value, narrowing(true, ifTrue), narrowing(false, ifFalse));
 }
 
 function narrow(py: Interpreter, condition: Expression, truth: boolean): void {

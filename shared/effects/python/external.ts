@@ -17,7 +17,6 @@ function moduleOf(path: string): { module?: string } {
  */
 export class External extends PyObject {
   readonly type = 'external';
-  override readonly isListed = false;
   readonly path: string;
   /** The object that it is a member of, however far down. */
   readonly self?: Value;
@@ -29,7 +28,7 @@ export class External extends PyObject {
     this.path = path;
     this.self = self;
     this.made = made;
-    this.taint = taintOf(self ?? null, ...(made?.values ?? []));
+    this.taint = made ? taintOf(self ?? null, ...made.values) : taintOf(self ?? null);
   }
 
   override truth(): boolean | undefined {

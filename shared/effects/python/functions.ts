@@ -14,7 +14,6 @@ const MAX_UNSURE_RECURSION = 2;
 /** A function of the owner's. */
 export class PyFunction extends PyObject {
   readonly type = 'function';
-  override readonly isConstant = true;
   readonly definition: FunctionDefinition;
   /** The class in whose body it was defined. */
   owner?: Value;
@@ -36,6 +35,10 @@ export class PyFunction extends PyObject {
     this.#attributes = new Namespace(py.flow);
     for (const { name, default: value } of definition.parameters)
       if (value) this.defaults.set(name, evaluate(py, value));
+  }
+
+  override get isConstant(): boolean {
+    return true;
   }
 
   override truth(): boolean {

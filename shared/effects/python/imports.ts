@@ -14,7 +14,6 @@ import { join, optionsOf, PyObject, type Value } from './values.ts';
 /** A module or a package of the owner's. */
 export class Module extends PyObject {
   readonly type = 'module';
-  override readonly isConstant = true;
   readonly name: string;
   readonly scope: Scope;
   /** Where its submodules are, if it is a package. */
@@ -31,6 +30,10 @@ export class Module extends PyObject {
     this.scope.names.set('__package__', parent);
     this.scope.names.set('__doc__', null);
     if (file) this.scope.names.set('__file__', file);
+  }
+
+  override get isConstant(): boolean {
+    return true;
   }
 
   override truth(): boolean {

@@ -31,6 +31,10 @@ import {
 
 const CONTAINERS = new Set(['list', 'tuple', 'set', 'dict']);
 
+const isChoice = (value: Value) => value instanceof OneOf;
+const isIteratorFor = (model: Model, value: Value) =>
+  value instanceof Generator && (value.isExpression || model.takesAny);
+
 /** What a library's model can ask of the task as a whole. */
 export interface Task {
   modules: Modules;
@@ -130,29 +134,33 @@ export class Interpreter implements Context {
 
   /** Calls a library's model. One that gives anything but a constant or a container may have raised. */
   apply(model: Model, call: Call): Value {
-    // A library that is given an iterator goes through it.
-    const isIterator = (value: Value) => value instanceof Generator && (value.isExpression || model.takesAny);
-    const { values } = call;
-    if (values.some(isIterator))
-      return this.apply(
-        model,
-        call.map((value) => (isIterator(value) ? new Sequence(this, 'list', this.items(value)) : value)),
-      );
-    const split = model.takesAny ? undefined : values.filter((one) => one instanceof OneOf);
-    if (split?.length) {
-      const [first] = split;
-      const ways = split.reduce((product, { options }) => product * options.length, 1);
-      return this.either([ways > MAX_OPTIONS ? widen([first!]) : first!], (option) =>
-        this.apply(
-          model,
-          call.map((value) => (value === first ? option : value)),
-        ),
-      );
-    }
+    for (const value of call.values) if (isIteratorFor(model, value)) return this.#applyToItems(model, call);
+    if (!model.takesAny && call.values.some(isChoice)) return this.#applyToEach(model, call);
     handOver(call);
     const result = model(call);
     if (result instanceof PyObject && !CONTAINERS.has(result.type)) this.flow.mayRaise();
     return result;
+  }
+
+  /** A library that is given an iterator goes through it. */
+  #applyToItems(model: Model, call: Call): Value {
+    return this.apply(
+      model,
+      call.map((value) => (isIteratorFor(model, value) ? new Sequence(this, 'list', this.items(value)) : value)),
+    );
+  }
+
+  /** Follows each alternative of the first argument that has several. */
+  #applyToEach(model: Model, call: Call): Value {
+    const split = call.values.filter(isChoice);
+    const [first] = split;
+    const ways = split.reduce((product, { options }) => product * options.length, 1);
+    return this.either([ways > MAX_OPTIONS ? widen([first!]) : first!], (option) =>
+      this.apply(
+        model,
+        call.map((value) => (value === first ? option : value)),
+      ),
+    );
   }
 
   /** A call that has no effect of its own. It may call any function that it is given, with anything that it is given. */
@@ -205,8 +213,8 @@ export class Interpreter implements Context {
     return this.either(this.#usable(value), (one) =>
       one instanceof PyObject
         ? one.attribute(this, name)
-        : typeof one === 'string' && this.libraries.lists(`str.${name}`)
-          ? this.member(`str.${name}`, one)
+        : typeof one === 'string' && this.libraries.lists(this.libraries.pathOf('str', name))
+          ? this.member(this.libraries.pathOf('str', name), one)
           : derive(one).attribute(this, name),
     );
   }

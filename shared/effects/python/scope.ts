@@ -11,7 +11,7 @@ export interface Binding {
 const joinBindings = (a: Binding | undefined, b: Binding | undefined) =>
   a && b
     ? { value: a.value === b.value ? a.value : join(a.value, b.value), sure: a.sure && b.sure }
-    : { ...(a ?? b)!, sure: false };
+    : { value: (a ?? b)!.value, sure: false };
 
 /** The variables of a scope, or the attributes of an object. */
 export class Namespace {

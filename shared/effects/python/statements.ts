@@ -16,7 +16,7 @@ const MAX_KNOWN_PASSES = 50;
 export function execute(py: Interpreter, statements: readonly Statement[]): void {
   for (const statement of statements) {
     if (!py.flow.alive) return;
-    py.budget.spend('steps');
+    py.budget.step();
     const { line, vouched = py.recorder.site.vouched } = statement;
     py.recorder.at({ line, vouched }, () => executeOne(py, statement));
   }

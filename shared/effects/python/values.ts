@@ -1,4 +1,5 @@
-import { another, FOUND, generalise, hole, HOLES, ofAttempt, taintIn, type Taint } from '../holes.ts';
+import { another, FOUND, generalise, hole, HOLES, isKnown, ofAttempt, taintIn, type Taint } from '../holes.ts';
+import { unique } from '../unique.ts';
 import type { Call } from './call.ts';
 import type { Interpreter } from './interpreter.ts';
 
@@ -21,17 +22,26 @@ export interface Items {
 export abstract class PyObject {
   /** Such as `list` or `pathlib.Path`. */
   abstract readonly type: string;
-  /** The libraries list every member of it that has an effect. */
-  readonly isListed: boolean = true;
-  /** It equals no other value, as with a class or an enum's member. */
-  readonly isConstant: boolean = false;
-  /** Whether code that is handed it may call it, if it can be called at all. */
-  readonly isCallback: boolean = true;
-  /** A rerun may get its items in another order, as it may the rows of a query. */
-  readonly isUnordered: boolean = false;
   /** Its own. `taintOf` adds that of its parts. */
   taint: Taint = 0;
   #text?: string;
+
+  // These are no fields, since a field of a class with many subclasses is slow to set, and most values are soon dropped.
+
+  /** It equals no other value, as with a class or an enum's member. */
+  get isConstant(): boolean {
+    return false;
+  }
+
+  /** Whether code that is handed it may call it, if it can be called at all. */
+  get isCallback(): boolean {
+    return true;
+  }
+
+  /** A rerun may get its items in another order, as it may the rows of a query. */
+  get isUnordered(): boolean {
+    return false;
+  }
 
   /** The values inside it. */
   parts(): readonly Value[] {
@@ -44,7 +54,7 @@ export abstract class PyObject {
 
   /** Whether to look for this attribute here, when some value of unknown shape may be this one. */
   mayHave(py: Interpreter, name: string): boolean {
-    return !this.isListed || py.libraries.lists(`${this.type}.${name}`);
+    return py.libraries.lists(py.libraries.pathOf(this.type, name));
   }
 
   setAttribute(py: Interpreter, _name: string, value: Value): void {
@@ -123,8 +133,11 @@ export class Data extends PyObject {
   }
 
   override parts(): readonly Value[] {
-    if (!this.#fields) return this.holds.size === 0 ? NONE : [...this.holds];
-    return [...this.#fields.values(), ...this.holds];
+    if (!this.#fields && this.holds.size === 0) return NONE;
+    const parts: Value[] = [];
+    if (this.#fields) for (const field of this.#fields.values()) parts.push(field);
+    for (const held of this.holds) parts.push(held);
+    return parts;
   }
 
   /** Takes in values that may come out of any part of it. Only ever growing, it needs no slot. */
@@ -177,9 +190,7 @@ export class Data extends PyObject {
   }
 
   override merge(other: PyObject): PyObject | undefined {
-    // A method must keep its name, and a subclass what it adds.
-    const isPlain = (one: PyObject) => one.constructor === Data;
-    return isPlain(this) && isPlain(other) ? derive(this, other) : undefined;
+    return isPlainData(this) && isPlainData(other) ? derive(this, other) : undefined;
   }
 
   #field(py: Interpreter, key: string): Value {
@@ -220,7 +231,7 @@ export const optionsOf = (value: Value): readonly Value[] => (value instanceof O
 export function allOptionsOf(values: readonly Value[]): Value[] {
   const options: Value[] = [];
   for (const value of values)
-    if (value instanceof OneOf) options.push(...value.options);
+    if (value instanceof OneOf) for (const option of value.options) options.push(option);
     else options.push(value);
   return options;
 }
@@ -231,27 +242,40 @@ export const MAX_OPTIONS = 64;
 /** A value that stands for all of these. */
 export function join(...values: readonly Value[]): Value {
   if (values.length === 1 && !(values[0] instanceof OneOf)) return values[0]!;
-  const [first = null, second = null] = values;
-  if (values.length === 2 && !(second instanceof PyObject) && typeof second !== 'number') {
-    if (first === second || (first instanceof OneOf && first.options.includes(second))) return first;
+  if (values.length === 2) {
+    const first = values[0]!;
+    const second = values[1]!;
+    if (isScalar(second) && (first === second || (first instanceof OneOf && first.options.includes(second))))
+      return first;
+    if (isPlainData(first) && isPlainData(second)) return first === second ? first : derive(first, second);
   }
-  if (values.length === 2 && first?.constructor === Data && second?.constructor === Data)
-    return first === second ? first : derive(first, second);
   const options: Value[] = [];
   /** The places of those that another may be merged into. */
   const open: number[] = [];
-  for (const value of new Set(allOptionsOf(values))) {
-    let merged: Value | undefined;
-    const isScalar = typeof value !== 'number' && !(value instanceof PyObject);
-    const index = isScalar ? undefined : open.find((at) => (merged = mergeOf(options[at]!, value)) !== undefined);
-    if (index !== undefined) options[index] = merged!;
-    else {
-      if (typeof value === 'number' || (value instanceof PyObject && value.merge)) open.push(options.length);
-      options.push(value);
-    }
+  for (const value of unique(allOptionsOf(values))) {
+    if (!isScalar(value) && mergeInto(options, open, value)) continue;
+    if (typeof value === 'number' || (value instanceof PyObject && value.merge)) open.push(options.length);
+    options.push(value);
   }
   if (options.length === 1) return options[0]!;
   return options.length === 0 || options.length > MAX_OPTIONS ? widen(options) : new OneOf(options);
+}
+
+/** It is never merged with another. */
+const isScalar = (value: Value) => value === null || typeof value === 'string' || typeof value === 'boolean';
+
+/** Of no subclass, which would add something. */
+const isPlainData = (value: Value) => value instanceof Data && value.constructor === Data;
+
+/** Whether one of the options at these places now stands for the value too. */
+function mergeInto(options: Value[], places: readonly number[], value: Value): boolean {
+  for (const place of places) {
+    const merged = mergeOf(options[place]!, value);
+    if (merged === undefined) continue;
+    options[place] = merged;
+    return true;
+  }
+  return false;
 }
 
 function mergeOf(a: Value, b: Value): Value | undefined {
@@ -270,7 +294,9 @@ export function widen(values: readonly Value[]): Value {
     : derive(...options);
 }
 
-export function taintOf(...values: readonly Value[]): Taint {
+export const taintOf = (...values: readonly Value[]): Taint => taintOfAll(values);
+
+function taintOfAll(values: readonly Value[]): Taint {
   let taint = 0;
   let seen: Set<PyObject> | undefined;
   let pending: (readonly Value[])[] | undefined;
@@ -309,17 +335,17 @@ export function objectsIn(values: readonly Value[]): PyObject[] {
 }
 
 /** An unknown value that is made from these. */
-export const derive = (...values: readonly Value[]): Data => new Data(taintOf(...values), objectsIn(values));
+export const derive = (...values: readonly Value[]): Data => new Data(taintOfAll(values), objectsIn(values));
 
 /** As `derive`, for a number, a string or plain data, out of which no object can come. */
-export const plain = (...values: readonly Value[]): Data => new Data(taintOf(...values));
+export const plain = (...values: readonly Value[]): Data => new Data(taintOfAll(values));
 
 /** As `plain`, for what a query, a service or a listing gives. */
-export const found = (...values: readonly Value[]): Data => new Data(taintOf(...values) | FOUND);
+export const found = (...values: readonly Value[]): Data => new Data(taintOfAll(values) | FOUND);
 
 /** Another value like this one, which is not to be taken for the same unknown value. */
 export function distinct(value: Value): Value {
-  if (typeof value === 'string') return value.replace(HOLES, another);
+  if (typeof value === 'string') return isKnown(value) ? value : value.replace(HOLES, another);
   if (value instanceof OneOf) return join(...value.options.map(distinct));
   if (value instanceof PyObject && value.distinct) return value.distinct();
   return value?.constructor === Data ? Object.assign(derive(value), { within: (value as Data).within }) : value;
@@ -331,7 +357,7 @@ export function truthOf(value: Value): boolean | undefined {
     return others.every((truth) => truth === first) ? first : undefined;
   }
   if (value instanceof PyObject) return value.truth();
-  return typeof value === 'string' && value !== '' && !value.replace(HOLES, '') ? undefined : Boolean(value);
+  return typeof value === 'string' && !isKnown(value) && !value.replace(HOLES, '') ? undefined : Boolean(value);
 }
 
 /** Whether a condition may come from something that the task has found out, or from a flag that one branch has set. */

@@ -15,7 +15,9 @@ export class Cursor {
   }
 
   peek(ahead = 0): Token | undefined {
-    return this.tokens[this.index + ahead];
+    const place = this.index + ahead;
+    // To index outside an array is slow.
+    return place >= 0 && place < this.tokens.length ? this.tokens[place] : undefined;
   }
 
   next(): Token {
@@ -31,7 +33,7 @@ export class Cursor {
     for (const phrase of phrases)
       if (
         phrase === next ||
-        (phrase.startsWith(next) && phrase.split(' ').every((key, ahead) => this.peek(ahead)?.key === key))
+        (phrase[next.length] === ' ' && phrase.startsWith(next) && this.#seesAll(phrase.split(' ')))
       )
         return phrase;
     return undefined;
@@ -39,7 +41,7 @@ export class Cursor {
 
   take<Phrase extends string>(...phrases: Phrase[]): Phrase | undefined {
     const phrase = this.sees(...phrases);
-    if (phrase) this.index += phrase.split(' ').length;
+    if (phrase) this.index += phrase.includes(' ') ? phrase.split(' ').length : 1;
     return phrase;
   }
 
@@ -99,6 +101,10 @@ export class Cursor {
   skipPast<Phrase extends string>(...phrases: Phrase[]): Phrase | undefined {
     this.until(...phrases);
     return this.take(...phrases);
+  }
+
+  #seesAll(keys: readonly string[]): boolean {
+    return keys.every((key, ahead) => this.peek(ahead)?.key === key);
   }
 }
 

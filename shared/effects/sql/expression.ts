@@ -25,7 +25,7 @@ export const taintOfScope = ({ sources }: Scope): Taint =>
   sources.reduce((all, { rows }) => all | taintOfRows(rows), 0);
 
 function taintOf(context: Context, scope: Scope, term: Term): Taint {
-  context.budget.spend('steps');
+  context.budget.step();
   switch (term.kind) {
     case 'column':
       return taintOfName(scope, term) | taintOfFileColumn(context.recorder, term.path);

@@ -137,6 +137,7 @@ const STATEMENTS: Record<string, Statement> = {
   ),
 };
 
+const KEYWORDS = Object.keys(STATEMENTS);
 const QUERIES = ['SELECT', 'VALUES', 'TABLE', 'FROM', '(', 'DESCRIBE HISTORY', 'DESC HISTORY'];
 
 /** A WITH clause, which a query or any change of rows may follow. */
@@ -172,6 +173,6 @@ export function runStatement(context: Context, tokens: Tokens): Relation {
     if (cursor.sees('FROM', '(') && !tokens.some(({ key }) => key === 'SELECT') && tokens.some(isBareHole))
       throw new Unparsed();
     return runQuery(context, [...ctes, ...cursor.rest()]);
-  } else return STATEMENTS[cursor.expect(...Object.keys(STATEMENTS))]!(context, cursor) ?? plainRows();
+  } else return STATEMENTS[cursor.expect(...KEYWORDS)]!(context, cursor) ?? plainRows();
   return plainRows(METRIC);
 }

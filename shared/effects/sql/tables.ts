@@ -100,10 +100,11 @@ export function readTable(context: Context, parts: readonly string[], { seesComm
   const own = withGenerated(context, target, readTarget(context, target, { seesCommits }));
   const location = session.storage.get(target.name)?.location;
   const written = location ? joinRows(own, readTarget(context, path(location, target.delta), { seesCommits })) : own;
-  const candidates = [...session.views.all].filter(([view]) => mayEqual(view, name));
+  let inViews = 0;
+  for (const [view, rows] of session.views.all) if (mayEqual(view, name)) inViews |= taintOfRows(rows);
   return (
     session.permanentViews.get(target.name) ?? {
-      ...joinRows(written, plainRows(candidates.reduce((taint, [, rows]) => taint | taintOfRows(rows), 0))),
+      ...joinRows(written, plainRows(inViews)),
       startsLike: target,
     }
   );

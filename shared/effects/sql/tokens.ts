@@ -49,7 +49,16 @@ const PATTERNS = {
   word: new RegExp(String.raw`(?:${LETTER}|\$\{[^{}]*\}|\{\{[^{}]*\}\}|\$(?=\w))+`, 'uy'),
   symbol: /<=>|\?::|>>>|\|>|\|\||::|->|=>|<=|>=|<>|!=|==|[^'"`]/y,
 };
-const KINDS = Object.keys(PATTERNS) as (keyof typeof PATTERNS)[];
+type Lexeme = keyof typeof PATTERNS;
+const KINDS = Object.keys(PATTERNS) as Lexeme[];
+
+/** The only kind that can start with each of the commonest characters, so that the others need not be tried. */
+const KINDS_BY_START = new Map<string, readonly Lexeme[]>([
+  ...Array.from(' \t\n', (start) => [start, ['space']] as const),
+  ...Array.from('(),=*', (start) => [start, ['symbol']] as const),
+  // An `r` may start a raw string.
+  ...Array.from('abcdefghijklmnopqstuvwxyzABCDEFGHIJKLMNOPQSTUVWXYZ', (start) => [start, ['word']] as const),
+]);
 
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', r: '\r', b: '\b', 0: '\0', '%': '\\%', _: '\\_' };
 
@@ -78,11 +87,12 @@ function blockCommentAt(text: string, start: number): string {
   throw new Unparsed();
 }
 
-function lexemeAt(text: string, start: number): [(typeof KINDS)[number], string] {
+function lexemeAt(text: string, start: number): [Lexeme, string] {
   if (text.startsWith('/*', start)) return ['comment', blockCommentAt(text, start)];
-  for (const kind of KINDS) {
-    PATTERNS[kind].lastIndex = start;
-    if (PATTERNS[kind].test(text)) return [kind, text.slice(start, PATTERNS[kind].lastIndex)];
+  for (const kind of KINDS_BY_START.get(text[start]!) ?? KINDS) {
+    const pattern = PATTERNS[kind];
+    pattern.lastIndex = start;
+    if (pattern.test(text)) return [kind, text.slice(start, pattern.lastIndex)];
   }
   throw new Unparsed();
 }
@@ -108,7 +118,10 @@ export function lex(text: string, budget?: Budget): { tokens: Token[]; idempoten
       else if (word === 'repeatable') vouchesForNext = true;
     } else if (kind !== 'space') {
       budget?.spend('steps of the parser', STEPS_PER_TOKEN);
-      const one = Object.assign(tokenOf(kind, written), { start, end, line });
+      const one = tokenOf(kind, written);
+      one.start = start;
+      one.end = end;
+      one.line = line;
       if (vouchesForNext) one.vouched = true;
       tokens.push(one);
       [lineOfLast, vouchesForNext] = [endLine, false];

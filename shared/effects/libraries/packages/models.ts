@@ -38,7 +38,7 @@ export const acts = (does: string, more?: { removes?: true }): Model =>
   });
 
 /** Sets something that its arguments name, so that twice is as once unless a name is made afresh. */
-export const sets = (does: string, namesOf = (call: Call): (Value | undefined)[] => call.values): Model =>
+export const sets = (does: string, namesOf = (call: Call): readonly (Value | undefined)[] => call.values): Model =>
   takingAny((call) => {
     const { recorder } = call.py;
     const taint = taintOf(...namesOf(call).map((name) => name ?? null));

@@ -38,13 +38,15 @@ export const oneRowOf = (frame: DataFrame, row: Data): Data =>
 
 /** All the rows of a frame. */
 export class Collected extends Data {
-  override readonly isUnordered: boolean;
   readonly #frame: DataFrame;
 
   constructor(frame: DataFrame, { taint, holds }: Data) {
     super(taint, holds);
     this.#frame = frame;
-    this.isUnordered = !frame.isSorted;
+  }
+
+  override get isUnordered(): boolean {
+    return !this.#frame.isSorted;
   }
 
   override item(py: Interpreter, key: Value): Value {

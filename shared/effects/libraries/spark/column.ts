@@ -42,7 +42,6 @@ interface Shape {
 /** A Column is kept as SQL, so that the SQL reader judges merges and windows for both languages. */
 export class Column extends PyObject implements Shape {
   readonly type = COLUMN;
-  override readonly isCallback = false;
   readonly sql: string;
   readonly uses: readonly (readonly string[])[];
   readonly name?: string;
@@ -61,6 +60,10 @@ export class Column extends PyObject implements Shape {
     this.isNull = isNull;
     this.sortsBy = sortsBy ?? (reference && uses[0]?.length === 1 ? uses[0] : []);
     this.ties = ties;
+  }
+
+  override get isCallback(): boolean {
+    return false;
   }
 
   with(changes: Partial<Shape>): Column {

@@ -56,7 +56,7 @@ function json(call: Call, content: Value): Value {
 
 /** As `json.dumps` writes it by default, if all of it is known. */
 function toJson(py: Interpreter, value: Value, depth = 0): string | undefined {
-  py.budget.spend('steps');
+  py.budget.step();
   if (typeof value === 'string')
     return keepsStructure(value) && /^\p{ASCII}*$/u.test(value.replace(HOLES, '')) ? JSON.stringify(value) : undefined;
   if (!(value instanceof PyObject)) return JSON.stringify(value);
@@ -101,7 +101,7 @@ function plainScalar(text: string): Value {
 function fromYaml(py: Interpreter, document: Document): Value {
   const made = new Map<unknown, Value>();
   const convert = (node: unknown): Value => {
-    py.budget.spend('steps');
+    py.budget.step();
     if (isAlias(node)) return made.get(node.resolve(document)) ?? new Data();
     const value = make(node);
     made.set(node, value);

@@ -58,7 +58,7 @@ const grouping: Model = (call) => list(call.py, [], picking(call));
 
 function deepCopy(py: Interpreter, value: Value, copies = new Map<Value, Value>(), depth = Infinity): Value {
   if (copies.has(value)) return copies.get(value)!;
-  py.budget.spend('steps');
+  py.budget.step();
   const inner = (one: Value) => (depth > 1 ? deepCopy(py, one, copies, depth - 1) : one);
   const kept = <T extends Value>(copy: T) => (copies.set(value, copy), copy);
   if (value instanceof OneOf) return join(...value.options.map((one) => deepCopy(py, one, copies, depth)));
