@@ -3,17 +3,15 @@ import { hole, taintIn, type Taint } from '../holes.ts';
 import { locationOf, type Source } from '../sites.ts';
 import { hasNulls, taintOfRows, type Rows } from '../rows.ts';
 import type { Context } from '../session.ts';
-import { lower } from './ast.ts';
 import { conditionsOf, constantIn, unqualified } from './conditions.ts';
 import { doubtOfWindow, evaluate } from './expression.ts';
+import { itemIn } from './items.ts';
 import { mayBeNull } from './nulls.ts';
-import { bind, type Arguments } from './parameters.ts';
-import { parseQuery } from './parse.ts';
+import type { Arguments } from './parameters.ts';
 import { EMPTY_SCOPE } from './query.ts';
 import { orUnknown, runText, Script } from './script.ts';
-import { columnsIn, isOpaque, parseTerm, termOf, termsIn, type Term } from './terms.ts';
+import { columnsIn, isOpaque, termsIn } from './terms.ts';
 import { namesAmong, numberingsIn } from './ties.ts';
-import { isName, lex, sql, type Tokens } from './tokens.ts';
 
 export { withoutColumn } from './conditions.ts';
 export type { Arguments } from './parameters.ts';
@@ -50,26 +48,13 @@ export function runSql(context: Context, text: string, args?: Arguments): Rows {
   return { ...runText(context, text, args) };
 }
 
-/** An item of a SELECT list. */
-function parseItem(tokens: Tokens): { term: Term; alias?: string } {
-  if (tokens.at(-1)?.key === '*') return { term: { kind: 'star' } };
-  const [item, ...more] = parseQuery(sql`SELECT ${tokens}`)?.body.Select?.projection ?? [];
-  const aliased = more.length === 0 && !tokens.some(({ key }) => key === 'FROM') && item?.ExprWithAlias;
-  if (aliased) return { term: termOf(aliased.expr), alias: lower(aliased.alias) };
-  const last = tokens.at(-1);
-  const hasAlias = tokens.at(-2)?.key === 'AS' && isName(last);
-  return hasAlias
-    ? { term: parseTerm(tokens.slice(0, -2)), alias: last.text.toLowerCase() }
-    : { term: parseTerm(tokens) };
-}
-
 /**
  * Reads an expression over these rows. A caller that filters by it tells `recorder.filtersBy` its taint. Unless it
  * `isOwners` own text, it was spelt from a Column, and a hole in it is only a column's name.
  */
 export function readExpression(context: Context, text: string, rows: Rows, { isOwners = false } = {}): Expression {
   const read = (): Expression => {
-    const { term: written, alias } = parseItem(bind(context, lex(text).tokens, []));
+    const { term: written, alias } = itemIn(context, text);
     const { term, taint } = evaluate(
       context,
       { ...EMPTY_SCOPE, holesAreNames: !isOwners, sources: [{ name: [], rows }] },
