@@ -88,8 +88,14 @@ function joined(py: Interpreter, parts: readonly (string | Formatted)[]): Value 
   return text;
 }
 
+function calleeOf(py: Interpreter, node: Expression): Value {
+  if (node.kind !== 'attribute') return evaluate(py, node);
+  py.budget.step();
+  return py.method(evaluate(py, node.value), node.name);
+}
+
 function call(py: Interpreter, node: Expression & { kind: 'call' }): Value {
-  const callee = evaluate(py, node.callee);
+  const callee = calleeOf(py, node.callee);
   const given = argumentsOf(py, node);
   return py.recorder.at({ line: node.line }, () => py.call(callee, given));
 }

@@ -4,7 +4,7 @@ import type { Context } from '../session.ts';
 import type { FunctionDefinition } from './ast.ts';
 import { Call, type Arguments } from './call.ts';
 import { Instance, type PyClass } from './classes.ts';
-import { holdsRecords, joinItems, Sequence, valuesIn } from './containers.ts';
+import { Dict, holdsRecords, joinItems, Sequence, valuesIn } from './containers.ts';
 import { handOver } from './entries.ts';
 import { External, Native } from './external.ts';
 import { Generator } from './functions.ts';
@@ -31,6 +31,9 @@ import {
 
 const CONTAINERS = new Set(['list', 'tuple', 'set', 'dict']);
 
+/** A subclass may find its attributes in its own way. */
+const isPlainContainer = (value: Value): value is Sequence | Dict =>
+  value?.constructor === Sequence || value?.constructor === Dict;
 const isChoice = (value: Value) => value instanceof OneOf;
 const isIteratorFor = (model: Model, value: Value) =>
   value instanceof Generator && (value.isExpression || model.takesAny);
@@ -217,6 +220,18 @@ export class Interpreter implements Context {
           ? this.member(this.libraries.pathOf('str', name), one)
           : derive(one).attribute(this, name),
     );
+  }
+
+  /**
+   * An attribute that is called at once, and so goes nowhere else. A method that is kept has its owner's taint, and to
+   * work that out for each `append` would go through all of a growing list.
+   */
+  method(value: Value, name: string): Value {
+    if (!isPlainContainer(value)) return this.attribute(value, name);
+    const path = this.libraries.pathOf(value.type, name);
+    const model = this.libraries.entryOf(path);
+    if (typeof model !== 'function' || this.patches.get(path)) return this.attribute(value, name);
+    return new Native((call) => this.apply(model, call.of(value, path)));
   }
 
   setAttribute(target: Value, name: string, value: Value): void {

@@ -26,7 +26,7 @@ export abstract class PyObject {
   taint: Taint = 0;
   #text?: string;
 
-  // These are no fields, since a field of a class with many subclasses is slow to set, and most values are soon dropped.
+  // Getters, since each field of a class with many subclasses slows the making of every value.
 
   /** It equals no other value, as with a class or an enum's member. */
   get isConstant(): boolean {
