@@ -38,10 +38,18 @@ function either<T>(a: readonly T[], b: readonly T[]): readonly T[] {
 /** What each of two paths has, or has something that `covers`. */
 function both<T>(a: readonly T[], b: readonly T[], covers: (outer: T, inner: T) => boolean): T[] {
   const shared = sharedLength(a, b);
+  const covered = (some: readonly T[], all: readonly T[]) =>
+    some.filter((inner) => all.some((outer) => covers(outer, inner)));
+  if (shared === a.length) return a.concat(covered(unique(b.slice(shared)), a));
+  if (shared === b.length) return b.concat(covered(unique(a.slice(shared)), b));
   const [left, right] = [new Set(a.slice(shared)), new Set(b.slice(shared))];
-  const covered = (own: Set<T>, other: Set<T>, all: readonly T[]) =>
-    [...own.difference(other)].filter((inner) => all.some((outer) => covers(outer, inner)));
-  return a.slice(0, shared).concat([...left.intersection(right)], covered(left, right, b), covered(right, left, a));
+  return a
+    .slice(0, shared)
+    .concat(
+      [...left.intersection(right)],
+      covered([...left.difference(right)], b),
+      covered([...right.difference(left)], a),
+    );
 }
 const clearsAllOf = (outer: RecordedWrite, inner: RecordedWrite) =>
   contains(outer.target, inner.target) && (!outer.where || outer.where.join() === inner.where?.join());
@@ -86,12 +94,12 @@ export class Branch {
 
   noteWrite(write: RecordedWrite): void {
     const { operation, target, doubt, mayKeepRows } = write;
-    if (operation !== 'ddl' && target.delta) this.#written.set([...this.written, write]);
+    if (operation !== 'ddl' && target.delta) this.#written.set(this.written.concat([write]));
     if ((operation === 'overwrite' || operation === 'delete') && !doubt && !mayKeepRows) this.noteCleared(write);
   }
 
   noteCleared(write: RecordedWrite): void {
-    this.#cleared.set([...this.#cleared.value, write]);
+    this.#cleared.set(this.#cleared.value.concat([write]));
   }
 
   /** What has surely emptied or replaced it, or a window of it, on every path to here. */

@@ -7,6 +7,10 @@ function ownNameOf({ kind, name }: Target): string | undefined {
   return kind === 'table' && isKnown(own) ? own : undefined;
 }
 
+/** Of places in rising order, those from this one on. */
+const since = (from: number, places: readonly number[]) =>
+  (places[0] ?? from) >= from ? places : places.slice(places.findLastIndex((place) => place < from) + 1);
+
 /** Reads or writes, kept so that a task with many need not hold each against all the others. */
 export class ByTarget<T extends { target: Target }> {
   readonly all: T[] = [];
@@ -29,8 +33,8 @@ export class ByTarget<T extends { target: Target }> {
   near(target: Target, from = 0): readonly T[] {
     const name = ownNameOf(target);
     if (name === undefined) return from === 0 ? this.all : this.all.slice(from);
-    const since = (places: readonly number[]) => places.slice(places.findLastIndex((place) => place < from) + 1);
-    const [named, unnamed] = [since(this.#named.get(name) ?? []), since(this.#unnamed)];
+    const named = since(from, this.#named.get(name) ?? []);
+    const unnamed = since(from, this.#unnamed);
     const places = unnamed.length === 0 ? named : named.concat(unnamed).sort((a, b) => a - b);
     return places.map((place) => this.all[place]!);
   }
@@ -39,8 +43,9 @@ export class ByTarget<T extends { target: Target }> {
   overlapping(target: Target): readonly T[] {
     const found = this.#found[target.kind];
     const { some = [], of = 0 } = found.get(target.name) ?? {};
-    if (of === this.all.length) return some;
-    const all = some.concat(withTarget(this.near(target, of), (one) => mayOverlap(one, target)));
+    const added = this.near(target, of);
+    if (added.length === 0) return some;
+    const all = some.concat(withTarget(added, (one) => mayOverlap(one, target)));
     found.set(target.name, { some: all, of: this.all.length });
     return all;
   }

@@ -1,5 +1,5 @@
 /** Up to this many, to search a list is quicker than to make a set. */
-const FEW = 24;
+const FEW = 12;
 
 /** The first of each, in order. */
 export function unique<T>(all: readonly T[]): T[] {
