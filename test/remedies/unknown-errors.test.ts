@@ -19,6 +19,14 @@ describe('a launch that fails in words that no rule knows', () => {
     expect(run.job()).toEqual(run.original);
   });
 
+  test('tells nobody to leave it for good, though a second run has to as well', async () => {
+    const { world, simulator, jobId, outcome, updates } = await remedyWorld({ load, cluster });
+    await outcome();
+    await world.advance(HOUR);
+    expect((await outcome(simulator.start(jobId))).kind).toBe('succeeded');
+    expect([updates().length, world.notices.filter(isTold)]).toEqual([4, []]);
+  });
+
   test('is offered that, where onDemand is off', async () => {
     const run = await remedyWorld({ load, cluster, policy: { onDemand: false } });
     expect(messageOf(await run.outcome(), 'remedy-off')).toContain('ON_DEMAND');
@@ -90,6 +98,40 @@ describe('an error that does not mention memory', () => {
     const run = await remedyWorld({ load, before: ({ compute }) => (log = compute.events) });
     expect((await run.outcome()).kind).toBe('succeeded');
     expect(run.updates()).toHaveLength(updates);
+  });
+});
+
+describe('an error that no rule knows, from an executor', () => {
+  const error = `Job aborted due to stage failure: Lost task 7.3 in stage 2.0 (TID 81) (10.0.4.17 executor 3): ${OWN_ERROR}`;
+  const needs = (executors) => ({ needsGb: { executors }, starved: { error } });
+  const [USUAL, LARGER] = ['m6i.xlarge m6i.xlarge', 'm6i.xlarge r6i.xlarge'];
+
+  test('gets larger executors once it has come back', async () => {
+    const run = await remedyWorld({ load: needs(30) });
+    expect((await run.outcome()).kind).toBe('succeeded');
+    expect(run.clusters().map(nodesOf)).toEqual([USUAL, USUAL, LARGER]);
+    expect(run.job()).toEqual(run.original);
+  });
+
+  test('gets only one such try, whatever the budget and the factor', async () => {
+    const run = await remedyWorld({ load: { error }, policy: { moreMemory: 8, maxRepairs: 5 } });
+    expect(verdictLine(await run.outcome())).toBe('held: repeated-failure');
+    expect(run.clusters().map(nodesOf)).toEqual([USUAL, USUAL, LARGER]);
+    expect(run.job()).toEqual(run.original);
+  });
+
+  test('is offered that as a suspicion, where moreMemory is off', async () => {
+    const run = await remedyWorld({ load: needs(30), policy: { moreMemory: 1 } });
+    expect(messageOf(await run.outcome(), 'remedy-off')).toContain('which can be a lack of memory');
+    expect([run.repairs(), run.updates()]).toEqual([1, []]);
+  });
+
+  test.each([
+    ['the driver raised it', OWN_ERROR, 1],
+    ['a rule knows it', error.replace(OWN_ERROR, "KeyError: 'region'"), 0],
+  ])('edits nothing if %s', async (_, other, repairs) => {
+    const run = await remedyWorld({ load: { error: other } });
+    expect([(await run.outcome()).kind, run.repairs(), run.updates()]).toEqual(['held', repairs, []]);
   });
 });
 

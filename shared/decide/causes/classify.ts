@@ -40,6 +40,8 @@ export interface Cause extends Outcome {
   missing?: MissingInput;
   /** Where memory ran out, if that is the cause. */
   outOfMemory?: Side;
+  /** No rule knows it, and it was raised on an executor. */
+  unexplainedOnExecutor?: boolean;
   /** Its cluster never started, and nothing says why. */
   unexplainedLaunch?: boolean;
 }
@@ -94,13 +96,14 @@ export function classify(evidence: FailureEvidence, userRules: readonly UserRule
       backoffSeconds: [own.backoffSeconds ?? 0].flat(),
       ...error,
     };
-  const outOfMemory =
-    match?.rule.name === 'out-of-memory' ? sideOf([evidence.message, evidence.error, ...causes]) : undefined;
+  const side = () => sideOf([evidence.message, evidence.error, ...causes]);
+  const outOfMemory = match?.rule.name === 'out-of-memory' ? side() : undefined;
   const missing = match?.message && match.rule.outcome.kind === 'permanent' && missingInputIn(match.message, causes);
   const isUnexplained = !ranCode && NO_CLUSTER.has(code) && (!match || match.rule.name === 'code-cloud-failure');
   return {
     outOfMemory,
     ...(isUnexplained && { unexplainedLaunch: true }),
+    ...(!match && ranCode && result !== 'TIMEDOUT' && side() === 'executors' && { unexplainedOnExecutor: true }),
     ...(missing && { missing }),
     ...outcomeOf(match?.rule, ranCode),
     rule: match?.rule.name ?? 'none',

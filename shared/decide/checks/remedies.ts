@@ -16,13 +16,10 @@ export const remediedFailures = (facts: Facts, tasks: readonly TaskProgress[]): 
 
 const outlineOf = (heading: string, changes: readonly ClusterChange[]) => outline(heading, changes.map(describeChange));
 
-const whatHappened = ({
-  failure: {
-    where,
-    cause: { outOfMemory },
-  },
-}: Need) =>
-  outOfMemory ? `${where} ran out of memory on its ${outOfMemory}` : `${where} could not get or keep its machines`;
+function whatHappened({ failure: { where }, side, isSuspected }: Need): string {
+  if (isSuspected) return `${where} has failed twice on an executor for no known reason, which can be a lack of memory`;
+  return side ? `${where} ran out of memory on its ${side}` : `${where} could not get or keep its machines`;
+}
 
 /** Says how the job would be edited for the repair, or why it would not. */
 export function checkRemedies(facts: Facts, tasks: readonly TaskProgress[]): Reason[] {
@@ -43,12 +40,12 @@ export function checkRemedies(facts: Facts, tasks: readonly TaskProgress[]): Rea
 }
 
 function explain(facts: Facts, answer: Answer): Reason | undefined {
-  const { remedy } = answer.need;
+  const { remedy, isSuspected } = answer.need;
   const what = whatHappened(answer.need);
   const wanted = isOn(facts, remedy) || facts.choices.remedy;
   switch (answer.kind) {
     case 'applied':
-      return undefined;
+      return isSuspected ? note('remedy', `${what}. It gets one try with more.`) : undefined;
     case 'offered': {
       const setting =
         remedy === 'onDemand' ? 'onDemand: true' : wanted ? 'a higher moreMemory' : 'the setting moreMemory';
@@ -56,7 +53,7 @@ function explain(facts: Facts, answer: Answer): Reason | undefined {
       return note('remedy-off', outlineOf(heading, answer.changes));
     }
     case 'impossible':
-      return wanted || remedy === 'moreMemory'
+      return wanted || (remedy === 'moreMemory' && !isSuspected)
         ? note('no-remedy', `${what}, and ${remedy} cannot help: ${answer.why.replace(/\.$/, '')}.`)
         : undefined;
     case 'unread': {

@@ -6,7 +6,7 @@ import {
   nameOfCluster,
   shownValue,
 } from '../../model/job-edit.ts';
-import type { JobEdit } from '../../model/job-edit.ts';
+import type { ClusterChange, JobEdit } from '../../model/job-edit.ts';
 import { note, type Reason } from '../../model/reasons.ts';
 import { roundIdOf } from '../../model/runs/progress.ts';
 import { list, outline } from '../../text/phrases.ts';
@@ -56,17 +56,17 @@ export function tellOfEdits(loaded: LoadedRun, succeeded: boolean): Reason[] {
   return [remedied, ...stuck, ...doubts, ...(succeeded ? settingsToKeep(loaded, last) : [])];
 }
 
-/** A task that needs a remedy in one run after another needs it for good. */
+/** A task that needs more memory in one run after another needs it for good. A lack of capacity is the cloud's, and passes. */
 function settingsToKeep(loaded: LoadedRun, { changes }: JobEdit): Reason[] {
   const before = loaded.recorded
     .jobEdits!.filter((edit) => edit.state === 'restored' && !isForWork(loaded, edit))
     .flatMap((edit) => edit.changes);
-  const neededBefore = (remedy: string, task: string) =>
-    before.some((change) => change.remedy === remedy && change.tasks.includes(task));
-  const again = changes.filter(({ remedy, tasks }) => tasks.some((task) => neededBefore(remedy, task)));
+  const isForMemory = ({ remedy }: ClusterChange) => remedy === 'moreMemory';
+  const neededBefore = (task: string) => before.some((change) => isForMemory(change) && change.tasks.includes(task));
+  const again = changes.filter((change) => isForMemory(change) && change.tasks.some(neededBefore));
   if (again.length === 0) return [];
-  const tasks = new Set(again.flatMap(({ remedy, tasks: all }) => all.filter((task) => neededBefore(remedy, task))));
+  const tasks = new Set(again.flatMap((change) => change.tasks.filter(neededBefore)));
   const lines = again.map(({ cluster, path, is }) => `${nameOfCluster(cluster)}: ${path}: ${shownValue(is)}`);
-  const heading = `Another run needed a remedy for ${list([...tasks])} too. To spare it the failure, set in the job:`;
+  const heading = `Another run needed more memory for ${list([...tasks])} too. To spare it the failure, set in the job:`;
   return [note('keep-setting', outline(heading, lines))];
 }

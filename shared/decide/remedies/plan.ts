@@ -6,6 +6,7 @@ import type { RawSettings } from '../../model/runs/run.ts';
 import { ReadFailed } from '../../util/errors.ts';
 import { currentApproval } from '../budget.ts';
 import type { Facts } from '../facts.ts';
+import { isWatched } from '../inputs/late-input.ts';
 import { onDemand } from './capacity.ts';
 import { editsUsed, isForFailure } from './history.ts';
 import type { Lever } from './lever.ts';
@@ -33,15 +34,23 @@ export function planRemedies(facts: Facts, tasks: readonly TaskProgress[]): Reme
   const obstacle = obstacleToEditing(facts);
   const kept = keptChanges(facts, tasks);
   const answers = needsOf(facts, tasks)
-    .filter(
-      ({ remedy, task }) => remedy === 'moreMemory' || facts.choices.remedy || facts.computeFailedBefore.has(task.key),
-    )
+    .filter((need) => isDue(facts, need))
     // A driver's own need comes last, so that it wins over keeping the driver as it is while the workers grow.
-    .sort((a, b) => Number(a.failure.cause.outOfMemory === 'driver') - Number(b.failure.cause.outOfMemory === 'driver'))
+    .sort((a, b) => Number(a.side === 'driver') - Number(b.side === 'driver'))
     .flatMap((need) => answer(facts, need, kept) ?? [])
     .map((one): Answer => (obstacle && 'changes' in one ? { need: one.need, kind: 'impossible', why: obstacle } : one));
   const applied = answers.flatMap((one) => (one.kind === 'applied' ? one.changes : []));
   return { answers, changes: obstacle ? [] : merged([...kept, ...applied]) };
+}
+
+/** Capacity has to be lacking twice. A suspicion gets one try, unless a late input explains the failure. */
+function isDue(facts: Facts, { remedy, task, failure, isSuspected }: Need): boolean {
+  if (remedy === 'onDemand') return Boolean(facts.choices.remedy) || facts.computeFailedBefore.has(task.key);
+  if (!isSuspected) return true;
+  const hadMore = editsUsed(facts)
+    .flatMap(({ changes }) => changes)
+    .some((change) => change.remedy === remedy && change.tasks.includes(task.key));
+  return !hadMore && !facts.inputs.some((input) => input.where === failure.where && isWatched(input));
 }
 
 function obstacleToEditing(facts: Facts): string | undefined {
@@ -74,7 +83,7 @@ function keptChanges(facts: Facts, tasks: readonly TaskProgress[]): ClusterChang
 
 /** Nothing if the need has been seen to already. */
 function answer(facts: Facts, need: Need, kept: readonly ClusterChange[]): Answer | undefined {
-  const { remedy, cluster, task, failure } = need;
+  const { remedy, cluster, task, failure, side } = need;
   if (typeof cluster === 'string') return { need, kind: 'impossible', why: cluster };
   const policy = facts.clusterPolicies.get(policyIdOf(need) ?? '') ?? {};
   if (policy instanceof ReadFailed) return { need, kind: 'unread', failure: policy };
@@ -85,7 +94,6 @@ function answer(facts: Facts, need: Need, kept: readonly ClusterChange[]): Answe
   );
 
   const leverFor = (factor: number): Lever | ReadFailed | undefined => {
-    const side = failure.cause.outOfMemory;
     if (!side) return onDemand(current, failure.cause, policy);
     const { nodeTypes } = facts;
     if (nodeTypes instanceof ReadFailed) return nodeTypes;
