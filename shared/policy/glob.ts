@@ -1,3 +1,5 @@
+export const isGlob = (pattern: string): boolean => /[*?]/.test(pattern);
+
 /**
  * Only `*` and `?` are special: job names are full of brackets and slashes. A mismatch goes back to the latest `*`
  * alone. A regular expression would retry every earlier one too, which takes years for `*a*a*a*a*a*a*a*a*a*a*b`.

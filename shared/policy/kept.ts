@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { partsOf, takesIn } from '../model/delta/table-name.ts';
-import { CAUTION, entryFor, resolvePolicy, type Circumstances, type JobIdentity, type JobPolicy } from './resolve.ts';
+import { entryFor } from './match.ts';
+import { CAUTION, resolvePolicy, type Circumstances, type JobIdentity, type JobPolicy } from './resolve.ts';
 import { withinBudget } from './rules.ts';
 import {
   isSchema,

@@ -1,7 +1,8 @@
 import type * as z from 'zod';
 import type { Job } from '../model/runs/run.ts';
-import { matchesGlob } from './glob.ts';
+import { isGlob, matchesGlob } from './glob.ts';
 import type { KeptPolicy } from './kept.ts';
+import { entryFor, matchesJob } from './match.ts';
 import { withinBudget, type UserRule } from './rules.ts';
 import {
   modeSchema,
@@ -92,10 +93,6 @@ export interface Circumstances {
   declared?: Declared;
 }
 
-/** The first match wins. */
-export const entryFor = ({ jobs }: Policy, job: JobIdentity, workspace: string): JobEntry | undefined =>
-  jobs?.find(({ match }) => matchesJob(match, job, workspace));
-
 export function resolvePolicy(
   policy: Policy,
   job: JobIdentity,
@@ -155,17 +152,6 @@ function chooseMode(
 /** Typed props can hold `undefined`, which must not hide a default. */
 const withoutUnset = (settings: Given): Given =>
   Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
-
-export const isGlob = (pattern: string) => /[*?]/.test(pattern);
-
-export function matchesJob({ id, name, tag = {}, workspace }: JobEntry['match'], job: JobIdentity, where: string) {
-  return (
-    (id === undefined || id === job.id) &&
-    (workspace === undefined || workspace === where) &&
-    Object.entries(tag).every(([key, value]) => job.tags[key] === value) &&
-    (name === undefined || matchesGlob(name.normalize(), job.name.normalize()))
-  );
-}
 
 /** An exact key wins, then the glob that spells out the most, so that `*` never hides `load_*`. */
 function declarations(

@@ -104,6 +104,14 @@ describe('matching', () => {
     expect(settings).toMatchObject({ maxRepairs: 5, holdHours: 2, anyDay: false, reflectionSeconds: 300 });
   });
 
+  const MATCHES = [{ id: 123 }, { name: JOB.name }, { name: 'sales*' }, { tag: { team: 'sales' } }];
+  test.each(MATCHES.keys().toArray())('the first wins however it matches, past those that nearly do: %i', (first) => {
+    const nearly = MATCHES.map((match) => ({ match: { ...match, workspace: 'test' }, maxRepairs: 9 }));
+    const matches = [...MATCHES.slice(first), ...MATCHES.slice(0, first)];
+    const jobs = [...nearly, ...matches.map((match, place) => ({ match, maxRepairs: place + 3 }))];
+    expect(resolve({ jobs }).maxRepairs).toBe(3);
+  });
+
   test('an exact task key wins, then the glob that spells out most', () => {
     const tasks = { '*': { idempotent: true }, 'load_*': { writes: [] }, load_orders: { idempotent: false } };
     const { declarationOf } = resolve(entry({ tasks }));

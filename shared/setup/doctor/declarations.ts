@@ -1,6 +1,7 @@
 import { takesIn } from '../../model/delta/table-name.ts';
 import type { Job } from '../../model/runs/run.ts';
-import { isGlob, matchesJob } from '../../policy/resolve.ts';
+import { isGlob } from '../../policy/glob.ts';
+import { matchesJob } from '../../policy/match.ts';
 import type { TableDeclaration } from '../../policy/schema.ts';
 import { count, list } from '../../text/phrases.ts';
 import type { TaskCheck } from '../check/report.ts';

@@ -1,6 +1,6 @@
 import type { Job } from '../../model/runs/run.ts';
-import { matchesGlob } from '../../policy/glob.ts';
-import { entryFor, isGlob, matchesJob } from '../../policy/resolve.ts';
+import { isGlob, matchesGlob } from '../../policy/glob.ts';
+import { entryFor, matchesJob } from '../../policy/match.ts';
 import type { JobEntry } from '../../policy/schema.ts';
 import type { SetupContext } from '../context.ts';
 import { warning, type Finding } from './finding.ts';
