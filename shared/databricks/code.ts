@@ -5,6 +5,7 @@ import type { CatalogTable, FolderEntry } from '../effects/task-code.ts';
 import type { ClusterPolicy } from '../model/runs/clusters.ts';
 import type { RawSettings } from '../model/runs/run.ts';
 import { HOUR, MINUTE, SECOND } from '../util/clock.ts';
+import { clamp } from '../util/clamp.ts';
 import { Forbidden, ignoring, NotFound } from '../util/errors.ts';
 import { clustersApi } from './clusters.ts';
 import type { Connection } from './credentials.ts';
@@ -35,7 +36,6 @@ const METASTORE = '/api/2.1/unity-catalog/current-metastore-assignment';
 const CACHE_BYTES = 64 * 2 ** 20;
 /** For what seldom changes and has no edit time: a view's definition, the default catalog, a cluster's settings. */
 const CACHE_MS = 10 * MINUTE;
-/** A folder becomes a Git folder only by being made anew, which shows in the edit times of its files. */
 const GIT_FOLDER_CACHE_MS = 6 * HOUR;
 
 const KINDS: Record<string, FolderEntry['kind']> = { NOTEBOOK: 'notebook', DIRECTORY: 'folder', REPO: 'folder' };
@@ -179,8 +179,11 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
       return downloaded;
     },
 
-    isGitFolder: (folder: string) =>
-      recently(`folder ${folder}`, async () => (await status(folder))?.isGitFolder, GIT_FOLDER_CACHE_MS),
+    /** A folder becomes one only by being made anew. So an answer stands for longer if a file below is older than it. */
+    isGitFolder: (folder: string, fileSavedAt = Infinity) => {
+      const keptMs = clamp(connection.clock.now() - fileSavedAt - MINUTE, CACHE_MS, GIT_FOLDER_CACHE_MS);
+      return recently(`folder ${folder}`, async () => (await status(folder))?.isGitFolder, keptMs);
+    },
 
     /** The notebook that an attempt ran, as it left it. Results can come late, so only a final one is kept. */
     exportRun: async (attemptId: string, isFinal: (notebook: ExportedNotebook) => boolean) => {

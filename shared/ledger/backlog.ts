@@ -44,7 +44,7 @@ const heldJobSchema = z.object({
   /** The digests of files that have been saved again, by name and time, so that each is downloaded once. */
   contents: z.record(z.string(), z.string()).optional(),
   /** The last success since the latest hold that has been looked into, with its Git commit if it has one. */
-  success: z.object({ commit: z.string().optional() }).optional(),
+  success: z.object({ commit: z.string().optional(), endedAt: z.number().optional() }).optional(),
 });
 export type HeldJob = z.infer<typeof heldJobSchema>;
 

@@ -19,7 +19,7 @@ export async function addSuccess(table: Table, { workspace, runId }: RunRef, at:
   await table.addToSet(key, 'runs', runId, MAX_RUNS_A_MINUTE);
 }
 
-export async function readSuccesses(table: Table, workspace: string, from: number): Promise<Set<string>> {
+export async function readSuccesses(table: Table, workspace: string, from: number): Promise<string[]> {
   const items = await table.after(successesPartition(workspace), timeKey(from - MINUTE));
-  return new Set(items.flatMap((item) => [...parseItem(successesSchema, item).runs]));
+  return items.flatMap((item) => [...parseItem(successesSchema, item).runs]);
 }

@@ -24,19 +24,21 @@ const positionSchema = z.object({
 const byId = <T>(value: z.ZodType<T>) => z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs));
 const idSet = z.array(z.string()).transform((ids) => new Set(ids));
 
-/** Being plain only saves a look-up, so it gets little of the item. */
-const MAX_PLAIN = 2000;
+/** Of each list that a sweep can do without. */
+const MAX_OPTIONAL = 2000;
 
-// Compressed, an active run takes about 14 bytes, so an item has room for some 25,000: a workspace runs 2,000 tasks.
+// Compressed, an active run takes about 14 bytes, so an item has room for some 20,000: a workspace runs 2,000 tasks.
 const runsSchema = z.object({
   /** The start times of runs that were last seen active, the longest unseen first. */
   active: byId(z.number()),
   /** Those of them that Databricks has once denied knowing. */
   doubted: idSet,
   /** Those of them whose success would leave nothing to do. */
-  plain: idSet.optional(),
+  deferrable: idSet.optional(),
   /** Those of them whose length has been checked, and when to check it again. */
   long: byId(z.object({ lookAt: z.number(), told: longRunSchema.optional() })).optional(),
+  /** Endings that were none of ours, until they have been listed for the last time. A job may be opted in meanwhile. */
+  passedOver: byId(z.object({ startedAt: z.number(), endedAt: z.number() })).optional(),
   /** How long the last successful run of each slow job took, by job id, the longest unseen first. */
   usualMinutes: byId(z.number()).optional(),
 });
@@ -45,12 +47,22 @@ const runsSchema = z.object({
 export type SweepCursor = z.infer<typeof positionSchema> & z.infer<typeof runsSchema>;
 export const storedCursorSchema = positionSchema.required({ token: true }).and(unpacked(runsSchema));
 
-export const toStoredCursor = ({ active, doubted, plain, long, usualMinutes, ...rest }: SweepCursor) => ({
+export const toStoredCursor = ({
+  active,
+  doubted,
+  deferrable,
+  passedOver,
+  long,
+  usualMinutes,
+  ...rest
+}: SweepCursor) => ({
   ...rest,
   ...packed({
     active: [...active],
     doubted: [...doubted],
-    plain: plain && [...plain].filter((id) => active.has(id)).slice(0, MAX_PLAIN),
+    deferrable: deferrable && [...deferrable].filter((id) => active.has(id)).slice(0, MAX_OPTIONAL),
+    passedOver:
+      passedOver && [...passedOver].filter(([, { startedAt }]) => startedAt >= rest.seenUntil).slice(-MAX_OPTIONAL),
     long: long && [...long].filter(([id]) => active.has(id)),
     usualMinutes: usualMinutes && [...usualMinutes],
   }),

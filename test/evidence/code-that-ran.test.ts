@@ -220,6 +220,19 @@ describe('fetching', () => {
     expect(kindsOf((await fail(task).read()).reached)).toEqual(['outside json.py']);
   });
 
+  test('a folder that is made anew as a Git folder is not taken for the plain one that it was', async () => {
+    const path = '/Workspace/Users/ada/etl/jobs/nightly/load';
+    const code = { [path]: notebook('import json'), '/Workspace/Users/ada/etl/json.py': POST };
+    const task = { notebook_task: { notebook_path: path } };
+    const { workspace, fail } = startWithCode(code);
+    expect((await fail(task).read()).reached).toEqual([]);
+    workspace.skip(HOUR);
+    workspace.code.addGitFolder('/Users/ada/etl');
+    workspace.editCode(code);
+    workspace.skip(HOUR);
+    expect(kindsOf((await fail(task).read()).reached)).toEqual(['outside json.py']);
+  });
+
   test('with only the export, known libraries stay known and the rest is unknown', async () => {
     const { workspace, fail } = startWithCode({ [LOAD]: notebook('import requests', 'import util'), [UTIL]: 'x = 1' });
     workspace.faults.add({ on: ({ endpoint }) => endpoint.startsWith('workspace/'), status: 403, times: Infinity });

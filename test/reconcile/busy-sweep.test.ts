@@ -144,6 +144,27 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
     expect(dueAt - world.clock.now()).toBeLessThan(2 * HOUR);
   });
 
+  it('leaves a failure from before its job was opted in, though it lists it again afterwards', async () => {
+    const { world } = await crowded(240);
+    const jobId = world.addJob(chain(['load'], { name: 'other' }), { load: FLAKY });
+    await world.ended(world.simulator.start(jobId));
+    await world.advance(HOUR);
+    world.simulator.editJob(jobId, (settings) => void (settings.tags = { tuckpoint: 'auto' }));
+    await world.advance(170 * MINUTE);
+    expect(followed(world)).toEqual(new Set());
+  });
+
+  it('goes on trailing, and is prompt, after a listing of active runs was cut short', async () => {
+    const { world, start } = await crowded(150);
+    await world.advance(90 * MINUTE);
+    const runIds = failures(start);
+    await world.advance(20 * MINUTE);
+    const activeBefore = world.clock.now() - 30 * MINUTE;
+    await world.services.ledger.saveSweepCursor('simulated', { ...(await cursorOf(world)), activeBefore });
+    await expectPrompt(world, runIds, 30);
+    expect(await isTrailing(world)).toBe(true);
+  });
+
   it('stops trailing when the webhooks stop, and stays prompt meanwhile', async () => {
     const { world, start } = await crowded(150);
     await world.advance(90 * MINUTE);

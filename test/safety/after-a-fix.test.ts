@@ -4,6 +4,7 @@ import { DAY, HOUR, MINUTE } from '../../shared/util/clock.ts';
 import { notebook, wheel } from '../../simulator/index.ts';
 import { APPENDS, BUG, BUGGY, dayOf, FIXED, LOAD, READ, REPLACES, startBacklog } from '../support/backlog.ts';
 import { ORDERS } from '../support/fixtures/tables.ts';
+import { cursorOf } from '../support/managed-world.ts';
 
 const RESUMES = { onJobChange: 'repair' };
 const SENDER = { stackName: 'Tuckpoint', workspaces: [] };
@@ -155,14 +156,32 @@ describe('new code is noticed in', () => {
     expect([await world.standings(ids), world.days()]).toEqual([all('succeeded', 2), DAYS.slice(0, 2)]);
   });
 
-  test("a later run's commit, which the owner is told to go over", async () => {
+  async function heldAtBuggyCommit(options) {
     const git_source = { git_url: 'https://git.example.com/etl', git_provider: 'gitHub', git_branch: 'main' };
     const inGit = (task) => ({ ...task, notebook_task: { notebook_path: task.task_key, source: 'GIT' } });
-    const world = await startBacklog({ job: (job) => ({ ...job, git_source, tasks: job.tasks.map(inGit) }) });
+    const world = await startBacklog({
+      job: (job) => ({ ...job, git_source, tasks: job.tasks.map(inGit) }),
+      ...options,
+    });
     world.simulator.code.pushCommit('main', { 'load.py': BUGGY, 'extract.py': notebook('pass') });
     const ids = await world.fail(2);
     world.simulator.code.pushCommit('main', { 'load.py': FIXED });
     world.state.mended = true;
+    return { world, ids };
+  }
+
+  test("a later run's commit, although the sweep that listed that run had no time for its job", async () => {
+    const { world } = await heldAtBuggyCommit({ sweepMinutes: 0 });
+    await world.sweep();
+    await world.run(DAYS[2]);
+    const { ledger } = world.services;
+    await ledger.saveSweepCursor('simulated', { ...(await cursorOf(world)), seenUntil: world.clock.now() });
+    await world.sweep();
+    expect(world.told('new-code')).toHaveLength(1);
+  });
+
+  test("a later run's commit, which the owner is told to go over", async () => {
+    const { world, ids } = await heldAtBuggyCommit();
     const later = await world.run(DAYS[2]);
     const [notice] = world.told('new-code');
     expect(notice).toMatchObject({ runs: 2, newerRunId: later });

@@ -73,6 +73,13 @@ export class Fetcher {
     await pMap(resources, once, { concurrency: CONCURRENCY });
   }
 
+  /** What its folder's listing says of a path, if that has been fetched. `null` if it is not there. */
+  listed(path: string): CodeObject | null | undefined {
+    const siblings = this.answers.get(`list ${posix.dirname(path)}`);
+    if (!siblings || siblings instanceof Unreadable) return undefined;
+    return (siblings.value as CodeObject[]).find(({ name }) => name === posix.basename(path)) ?? null;
+  }
+
   async #answer(resource: Resource): Promise<void> {
     if (this.#outage) throw this.#outage;
     try {
@@ -180,9 +187,8 @@ export class Fetcher {
   }
 
   #fromDatabricks(path: string, kind: 'file' | 'notebook') {
-    const siblings = this.answers.get(`list ${posix.dirname(path)}`);
-    if (!siblings || siblings instanceof Unreadable) return this.#code.download(path, kind);
-    const listed = (siblings.value as CodeObject[]).find(({ name }) => name === posix.basename(path));
+    const listed = this.listed(path);
+    if (listed === undefined) return this.#code.download(path, kind);
     return listed?.kind === kind ? this.#code.download(path, kind, listed) : undefined;
   }
 

@@ -11,6 +11,7 @@ export async function readInPlace(code: CodeApi, readings: Readings, input: Task
   const traced = await readings.read(input, doubt);
   const path = sourcePathOf(input.task);
   if (!path || ![...traced.asked.keys()].some((resource) => resource.startsWith('list '))) return traced;
-  const root = await gitFolderAbove(code, absolutePath(path));
+  const file = absolutePath(path);
+  const root = await gitFolderAbove(code, file, readings.fetcher.listed(file)?.modifiedAt);
   return root ? readings.read({ ...input, root }, doubt) : traced;
 }

@@ -43,9 +43,9 @@ export const isData = (path: string): boolean =>
 const NEVER_GIT = /^\/Workspace(\/Shared|\/(Users|Repos)(\/[^/]+)?)?$|\/\.bundle(\/|$)/;
 
 /** The Git folder above a file's own folder, whose root Databricks adds to `sys.path`. */
-export async function gitFolderAbove(code: CodeApi, file: string): Promise<string | undefined> {
+export async function gitFolderAbove(code: CodeApi, file: string, savedAt?: number): Promise<string | undefined> {
   const parts = file.startsWith('/Workspace/') ? file.split('/').slice(0, -2) : [];
   const folders = parts.map((_, at) => parts.slice(0, at + 1).join('/')).filter((one) => one && !NEVER_GIT.test(one));
-  const answers = await Promise.all(folders.map((folder) => orRefusal(code.isGitFolder(folder))));
+  const answers = await Promise.all(folders.map((folder) => orRefusal(code.isGitFolder(folder, savedAt))));
   return folders[answers.indexOf(true)];
 }

@@ -2,10 +2,11 @@ import type { SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { RunSummary } from '../../model/runs/run.ts';
 import { DAY, MINUTE } from '../../util/clock.ts';
 import { Forbidden, NotFound, orFailure, ReadFailed } from '../../util/errors.ts';
+import { deferSuccesses, noteDeferrable } from './deferral.ts';
 import { noteLength } from './long-runs.ts';
 import { WIDEST_SLICE_MS } from './spans.ts';
 import type { SweepContext } from './sweep.ts';
-import { isPlain, triage, triggerOnce } from './triage.ts';
+import { triage, triggerOnce } from './triage.ts';
 
 // Databricks lists runs by start time only, so "what has ended since the last sweep?" takes two questions: what has
 // started since, and what has become of the runs that were active then. Every run that is found goes to triage.
@@ -27,9 +28,9 @@ export const firstCursor = (now: number): SweepCursor => ({
   doubted: new Set(),
 });
 
-/** What a sweep lists, side by side. */
-export const listingsFor = ({ spans }: SweepContext): ((context: SweepContext) => Promise<unknown>)[] =>
-  spans.trails
+/** What a sweep lists, side by side. A listing of active runs that resumes tracks no newer ones, so nothing waits for it. */
+export const listingsFor = ({ spans, cursor }: SweepContext): ((context: SweepContext) => Promise<unknown>)[] =>
+  spans.trails && cursor.activeBefore === undefined
     ? [listStarted, listActiveThenYoung]
     : [listStarted, listActive, ...(spans.youngFrom === undefined ? [] : [listYoung])];
 
@@ -52,7 +53,8 @@ async function listStarted(context: SweepContext): Promise<void> {
     }
     cursor.sliceMs = pages > 1 ? sliceMs : Math.min(2 * sliceMs, WIDEST_SLICE_MS);
     cursor.seenUntil = Math.max(cursor.seenUntil, Math.min(startedTo, now - OVERLAP_MS));
-    if (startedTo - startedFrom >= MINUTE)
+    // A slice from hours ago says nothing of how busy it is now.
+    if (!context.spans.trails && startedTo - startedFrom >= MINUTE)
       cursor.isBusy = (runs * MINUTE) / (startedTo - startedFrom) >= BUSY_STARTS_A_MINUTE;
     startedFrom = startedTo;
   }
@@ -63,7 +65,7 @@ async function listYoung(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget, spans } = context;
   const filter = { only: 'completed', startedFrom: spans.youngFrom, withAttempts: true } as const;
   for await (const page of jobs.listRuns(filter)) {
-    const unseen = page.filter(({ endedAt }) => endedAt >= spans.endedFrom);
+    const unseen = page.filter(({ endedAt }) => endedAt === 0 || endedAt >= spans.endedFrom);
     await take(context, unseen);
     if (!budget.hasTime()) return;
   }
@@ -90,15 +92,10 @@ async function listActiveThenYoung(context: SweepContext): Promise<void> {
   if (budget.hasTime()) cursor.trackedUntil = spans.activeTo;
 }
 
-/** A webhook is only a hint, so this is for a run that `listStarted` has still to read. */
-const hasSurelySucceeded = ({ cursor, heard }: SweepContext, id: string, startedAt: number) =>
-  heard.has(id) && cursor.plain.has(id) && startedAt > cursor.seenUntil;
-
 /** Tracked runs that no listing showed have ended, or slipped between two pages. */
 export async function findMissing(context: SweepContext): Promise<void> {
   const { cursor, budget, seen } = context;
-  for (const [id, startedAt] of cursor.active)
-    if (!seen.has(id) && hasSurelySucceeded(context, id, startedAt)) cursor.active.delete(id);
+  deferSuccesses(context);
   const missing = new Map([...cursor.active].filter(([id]) => !seen.has(id)));
   if (missing.size > 1) await budget.attempt(() => listEnded(context, missing));
   await budget.forEachRun(
@@ -154,8 +151,7 @@ async function take(context: SweepContext, runs: RunSummary[]): Promise<void> {
   for (const run of runs) {
     seen.add(run.id);
     cursor.doubted.delete(run.id);
-    if (isPlain(context, run)) cursor.plain.add(run.id);
-    else cursor.plain.delete(run.id);
+    noteDeferrable(context, run);
     track(cursor, run.id, run.startedAt);
   }
   await budget.forEachRun(runs, async (run) => {

@@ -34,6 +34,8 @@ const INDEX_LAG_MS = 10 * MINUTE;
 /** Between two looks for a fix, until a later run has succeeded. */
 export const MAX_LOOK_GAP_MS = 4 * HOUR;
 
+const YOUNG_HOLD_MS = 90 * MINUTE;
+
 const MAX_NAMED = 10;
 
 interface Backlog {
@@ -45,19 +47,14 @@ interface Backlog {
 
 /** For a job that is due, or that this sweep has seen a run of succeed. */
 export async function reviewHeldJob(context: SweepContext, jobId: string): Promise<void> {
-  const { services, workspace, queues, successes } = context;
+  const { services, workspace, queues, lastSuccesses } = context;
   const { ledger, clock } = services;
   const job = { workspace: workspace.name, jobId };
   const stored = await readHeldJob(ledger.table, job);
   if (stored?.dueAt === undefined) return;
   const now = clock.now();
   const isDue = stored.dueAt <= now;
-  // A listing can show a success hours after it came.
-  const seen = successes.get(jobId);
-  const isSinceHold = seen && seen.endedAt > (stored.heldAt ?? 0) - API_LAG_MS;
-  const success = isSinceHold
-    ? { commit: seen.attempts.map(({ git }) => commitOf(git)).find(Boolean) }
-    : stored.success;
+  const success = laterSuccess(stored, lastSuccesses.get(jobId));
   const isNews = success !== undefined && (!stored.success || success.commit !== stored.success.commit);
   if (!isDue && !isNews) return;
   const entries = await readBacklogEntries(ledger.table, job, now);
@@ -83,6 +80,21 @@ export async function reviewHeldJob(context: SweepContext, jobId: string): Promi
   const found = isTooSoon ? {} : await noticeFix(context, rest, { ...stored, success: latest });
   const dueAt = now + intervalOf(policy, Math.min(...ages), latest !== undefined);
   await saveHeldJob(ledger.table, job, { ...stored, success: latest, dueAt, ...found });
+}
+
+/** A listing can show a success hours after it came, and so after the hold or a later success. */
+function laterSuccess({ success, heldAt = 0 }: HeldJob, seen: RunSummary | undefined): HeldJob['success'] {
+  if (!seen || seen.endedAt <= (success?.endedAt ?? heldAt - API_LAG_MS)) return success;
+  return { commit: seen.attempts.map(({ git }) => commitOf(git)).find(Boolean), endedAt: seen.endedAt };
+}
+
+/**
+ * Whether the successes that sweeps have seen spare listing the job's runs. One can be lost with a sweep that runs out
+ * of time, so having seen none counts only for young holds, and nothing counts where a commit would resume runs.
+ */
+function ranNoOtherCommit({ policy }: Backlog, { success }: HeldJob, watches: readonly CodeWatch[], now: number) {
+  if (policy.onJobChange === 'repair' || policy.onNewerRun === 'close') return false;
+  return watches.every(({ commit, at }) => (success ? commit === success.commit : now - at < YOUNG_HOLD_MS));
 }
 
 /** A job that runs well again as it is will seldom get a fix, so one look a day will do. */
@@ -129,11 +141,10 @@ async function noticeFix(context: SweepContext, backlog: Backlog, stored: HeldJo
   const again = { dueAt: services.clock.now() };
   if (job instanceof ReadFailed) return job instanceof Unavailable ? again : {};
   const watches = watched.map(({ record }) => record.watch!);
-  // A commit that resumes runs is not left to the sweep's having seen it. Under `close`, successes are not kept.
-  const { success } = stored;
-  const knowsSuccesses = !resumes && backlog.policy.onNewerRun !== 'close';
-  const ranNoOtherCommit = knowsSuccesses && (!success || watches.every(({ commit }) => commit === success.commit));
-  const known = { contents: stored.contents, ranNoOtherCommit };
+  const known = {
+    contents: stored.contents,
+    ranNoOtherCommit: ranNoOtherCommit(backlog, stored, watches, services.clock.now()),
+  };
   const { newsOf, laterRuns, contents } = lookForNewCode(workspace.databricks, job, watches, known);
   const all = await orFailure(
     Promise.all(watched.map(async (one) => ({ ...one, news: await newsOf(one.record.watch!) }))),

@@ -4,7 +4,7 @@ import { HOUR, MINUTE } from '../../util/clock.ts';
 // Looking up a tracked run that has ended is what costs a sweep most, and there are two ways to need that less.
 // Most runs are short, so in a busy workspace the young ones are not tracked, and are listed only once they have ended.
 // And where webhooks tell of successes, the listing of every start trails by hours. The other two still find each
-// ending promptly, and a run that has surely succeeded can be left for it to read.
+// ending promptly, and a run that is said to have succeeded can be left for it to read.
 
 export const WIDEST_SLICE_MS = HOUR;
 
@@ -27,7 +27,7 @@ export interface Spans {
   youngFrom?: number;
   /** Those of them that ended before this have been seen. */
   endedFrom: number;
-  /** The listing of every start will not reach the young runs, so the other two have to meet with no gap. */
+  /** The listing of every start is far behind, by design or not, so the other two have to meet with no gap. */
   trails?: boolean;
 }
 
@@ -37,9 +37,9 @@ export function spansOf(cursor: SweepCursor, now: number, hearsSuccesses: boolea
   const startedTo = youngFrom ?? now;
   const isCaughtUp = startedTo - seenUntil <= sliceMs;
 
-  // A longer gap, or a listing that was cut short, is left to the listing that can go on where it stopped.
+  // A longer gap is left to the listing that can go on where it stopped.
   const from = Math.max(seenUntil, trackedUntil);
-  const canTrail = isBusy && activeBefore === undefined && startedTo - from <= WIDEST_SLICE_MS;
+  const canTrail = isBusy && startedTo - from <= WIDEST_SLICE_MS;
   if (!canTrail || (isCaughtUp && !hearsSuccesses))
     return {
       startedTo,
@@ -49,7 +49,7 @@ export function spansOf(cursor: SweepCursor, now: number, hearsSuccesses: boolea
     };
   return {
     startedTo: hearsSuccesses ? now - (now % TRAIL_STEP_MS) - TRAIL_MS : startedTo,
-    activeTo: Math.max(from, now - TRACKED_FROM_MS),
+    activeTo: activeBefore ?? Math.max(from, now - TRACKED_FROM_MS),
     youngFrom: from,
     // Unless the last sweep trailed too, it may have listed fewer of these runs.
     endedFrom: trackedUntil > seenUntil ? endedUntil : 0,

@@ -22,7 +22,7 @@ const LISTINGS_SHARE = 0.4;
 const RESTART_DELAY_MS = HOUR;
 
 /** After a longer gap between sweeps, older successes are looked up like any other ending. */
-const HEARD_FOR_MS = HOUR;
+const REPORTS_FOR_MS = HOUR;
 
 /** What the parts of one sweep share. */
 export interface SweepContext {
@@ -34,16 +34,16 @@ export interface SweepContext {
   queues: Record<'following' | 'held', ReadonlyMap<string, number>>;
   /** When each job that may have held runs is due, by id. */
   heldJobs: ReadonlyMap<string, number>;
-  cursor: SweepCursor & Required<Pick<SweepCursor, 'long' | 'usualMinutes' | 'plain'>>;
+  cursor: SweepCursor & Required<Pick<SweepCursor, 'long' | 'usualMinutes' | 'deferrable' | 'passedOver'>>;
   spans: Spans;
   /** The runs that a webhook has said have succeeded since the last sweep. */
-  heard: ReadonlySet<string>;
+  reportedSuccesses: ReadonlySet<string>;
   /** The runs that it has listed or read, has started an execution for, and is to check the length of. */
   seen: Set<string>;
   triggered: Map<string, Promise<void>>;
   longRunsDue: Map<string, RunSummary>;
   /** The last run that it has seen succeed, by the id of its job. */
-  successes: Map<string, RunSummary>;
+  lastSuccesses: Map<string, RunSummary>;
   jobReads: Map<string, Promise<Read<Job>>>;
 }
 
@@ -77,12 +77,19 @@ export async function sweep(services: Services, name: string, allowedMs: number)
     await budget.waitFor(budget.forEachRun(dueRuns(0), handleDue));
     throw error;
   });
-  const cursor = { long: new Map(), usualMinutes: new Map(), plain: new Set<string>(), ...(saved ?? firstCursor(now)) };
-  let heard = new Set<string>();
-  if (cursor.isBusy) {
-    const from = Math.max(cursor.endedUntil ?? 0, now - HEARD_FOR_MS);
-    await budget.attempt(async () => (heard = await readSuccesses(ledger.table, name, from)));
-  }
+  const cursor = {
+    long: new Map(),
+    usualMinutes: new Map(),
+    deferrable: new Set<string>(),
+    passedOver: new Map(),
+    ...(saved ?? firstCursor(now)),
+  };
+  const reportedSuccesses = new Set<string>();
+  if (cursor.isBusy)
+    await budget.attempt(async () => {
+      const from = Math.max(cursor.endedUntil ?? 0, now - REPORTS_FOR_MS);
+      for (const id of await readSuccesses(ledger.table, name, from)) reportedSuccesses.add(id);
+    });
   const context: SweepContext = {
     services,
     workspace,
@@ -91,12 +98,12 @@ export async function sweep(services: Services, name: string, allowedMs: number)
     queues: { following, held },
     heldJobs,
     cursor,
-    spans: spansOf(cursor, now, heard.size > 0),
-    heard,
+    spans: spansOf(cursor, now, reportedSuccesses.size > 0),
+    reportedSuccesses,
     seen: new Set(),
     triggered,
     longRunsDue: new Map(),
-    successes: new Map(),
+    lastSuccesses: new Map(),
     jobReads: new Map(),
   };
 
@@ -114,7 +121,7 @@ export async function sweep(services: Services, name: string, allowedMs: number)
   const due = dueRuns(failing ? RESTART_DELAY_MS : 0);
   await budget.waitFor(Promise.all([listings, findMissing(context), budget.forEachRun(due, handleDue)]));
   await budget.waitFor(budget.forEachRun([...context.longRunsDue.values()], (run) => checkLongRun(context, run)));
-  const jobsDue = [...heldJobs].flatMap(([id, dueAt]) => (dueAt <= now || context.successes.has(id) ? { id } : []));
+  const jobsDue = [...heldJobs].flatMap(([id, dueAt]) => (dueAt <= now || context.lastSuccesses.has(id) ? { id } : []));
   await budget.waitFor(budget.forEachRun(jobsDue, ({ id }) => reviewHeldJob(context, id)));
 
   await ledger.saveSweepCursor(name, cursor);

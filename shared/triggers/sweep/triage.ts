@@ -3,12 +3,11 @@ import { readRetriedLoops } from '../../evidence/iterations.ts';
 import { hidesTags, identityFromRun, resolveJob } from '../../evidence/load.ts';
 import { isIn } from '../../model/run-record.ts';
 import { hasJob } from '../../model/runs/results.ts';
-import { mayBeRetried, mayRetryIterations } from '../../model/runs/retries.ts';
-import type { Attempt, RunSummary } from '../../model/runs/run.ts';
+import { mayRetryIterations } from '../../model/runs/retries.ts';
+import type { RunSummary } from '../../model/runs/run.ts';
 import { triggerReconcile } from '../../reconcile/lease.ts';
 import { HOUR } from '../../util/clock.ts';
 import { orFailure, ReadFailed, Unavailable } from '../../util/errors.ts';
-import { MAX_LOOK_GAP_MS } from './held-jobs.ts';
 import type { SweepContext } from './sweep.ts';
 
 /** How long a failure may wait in silence for its job to be readable. */
@@ -19,7 +18,7 @@ const MAX_UNREADABLE_MS = HOUR;
  * `false` if it cannot tell yet, so that the run has to be seen again.
  */
 export async function triage(context: SweepContext, run: RunSummary): Promise<boolean> {
-  const { services, workspace, queues, cursor, successes } = context;
+  const { services, workspace, queues, cursor, lastSuccesses } = context;
   const ref = { workspace: workspace.name, runId: run.id };
   const { phase, result, state } = run.status;
 
@@ -32,21 +31,25 @@ export async function triage(context: SweepContext, run: RunSummary): Promise<bo
 
   const awaited = isAwaited(context, run);
   const succeeded = result === 'SUCCESS';
-  if (succeeded && run.jobId && run.endedAt >= (successes.get(run.jobId)?.endedAt ?? 0)) successes.set(run.jobId, run);
+  if (succeeded && run.jobId && run.endedAt >= (lastSuccesses.get(run.jobId)?.endedAt ?? 0))
+    lastSuccesses.set(run.jobId, run);
   // A child notebook's error is raised in the task that called it.
   const ofNoConcern =
     (succeeded && !mayHaveRetried(run)) ||
     run.type === 'WORKFLOW_RUN' ||
+    cursor.passedOver.get(run.id)?.endedAt === run.endedAt ||
     (run.endedAt > 0 && run.endedAt < cursor.beganAt);
   if (!awaited && ofNoConcern) return true;
   const record = await services.ledger.record(ref);
   if (record?.endedAt === run.endedAt) return true;
   const managed = awaited || record?.named || (await (succeeded ? retriedAWriter : isManaged)(context, run));
   if (managed) await triggerOnce(context, run.id, `The sweep found that the run ended: ${result ?? state}.`);
+  if (managed === false) cursor.passedOver.set(run.id, { startedAt: run.startedAt, endedAt: run.endedAt });
   return managed !== undefined;
 }
 
-const isAwaited = ({ queues }: SweepContext, { id }: RunSummary) => queues.following.has(id) || queues.held.has(id);
+export const isAwaited = ({ queues }: SweepContext, { id }: RunSummary): boolean =>
+  queues.following.has(id) || queues.held.has(id);
 
 async function isManaged(context: SweepContext, run: RunSummary): Promise<boolean | undefined> {
   const job = await readManagedJob(context, run);
@@ -63,25 +66,8 @@ function retriedKeys({ attempts }: RunSummary): string[] {
 }
 
 /** Whether a listing leaves it open that a task ran twice. It shows only a run's first 100 attempts. */
-const mayHaveRetried = (run: RunSummary): boolean =>
+export const mayHaveRetried = (run: RunSummary): boolean =>
   run.hasMoreAttempts || retriedKeys(run).length > 0 || run.attempts.some(({ task }) => mayRetryIterations(task));
-
-/** A task that may be skipped, or may run after a failure, lets a run with failed tasks succeed. */
-const mayHideFailure = ({ task }: Attempt) =>
-  task.runIf !== 'ALL_SUCCESS' || task.kind === 'condition' || task.disabled;
-
-/** A success is a sign of a fix, for a job whose held runs are still looked after every few hours. */
-const awaitsSuccess = ({ heldJobs, budget }: SweepContext, { jobId = '' }: RunSummary) =>
-  (heldJobs.get(jobId) ?? Infinity) <= budget.startedAt + MAX_LOOK_GAP_MS;
-
-/** Whether an active run's success would leave nothing to do: it can hide no failure and no retry, and nothing awaits it. */
-export const isPlain = (context: SweepContext, run: RunSummary): boolean =>
-  run.status.phase === 'active' &&
-  run.attempts.length > 0 &&
-  !mayHaveRetried(run) &&
-  !run.attempts.some((attempt) => mayHideFailure(attempt) || mayBeRetried(attempt.task.settings)) &&
-  !isAwaited(context, run) &&
-  !awaitsSuccess(context, run);
 
 /** Whether a run that succeeded ran a task that may have tables more than once. Nothing if it cannot tell yet. */
 async function retriedAWriter(context: SweepContext, run: RunSummary): Promise<boolean | undefined> {

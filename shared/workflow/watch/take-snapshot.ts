@@ -20,7 +20,7 @@ import { nativeRetriesOf } from '../native-retries.ts';
 /** So many errors are kept in a snapshot. Other failed tasks are known by their state. */
 const MAX_ERRORS = 50;
 
-const mayBeRetried = (settings: RawSettings) => nativeRetriesOf(settings) > 0;
+const hasRetries = (settings: RawSettings) => nativeRetriesOf(settings) > 0;
 
 /** Reads the run. What cannot have changed since `previous`, such as an attempt's error, is not read again. */
 export async function takeSnapshot(
@@ -90,8 +90,8 @@ async function readRetriable({ databricks }: Workspace, { run, progress, job: re
   );
   return (key: string) => {
     const { settings } = progress.task(key)!.definition;
-    if ('max_retries' in settings) return mayBeRetried(settings);
-    return known.get(key) ?? (job instanceof ReadFailed || mayBeRetried({ ...defined.get(key), ...settings }));
+    if ('max_retries' in settings) return hasRetries(settings);
+    return known.get(key) ?? (job instanceof ReadFailed || hasRetries({ ...defined.get(key), ...settings }));
   };
 }
 

@@ -1,0 +1,35 @@
+import { mayBeRetried } from '../../model/runs/retries.ts';
+import type { Attempt, RunSummary } from '../../model/runs/run.ts';
+import { MAX_LOOK_GAP_MS } from './held-jobs.ts';
+import type { SweepContext } from './sweep.ts';
+import { isAwaited, mayHaveRetried } from './triage.ts';
+
+// Which tracked runs need no look-up when they end. A webhook is only a hint, so each is still read, but later.
+
+/** A task that may be skipped, or may run after a failure, lets a run with failed tasks succeed. */
+const mayHideFailure = ({ task }: Attempt) =>
+  task.runIf !== 'ALL_SUCCESS' || task.kind === 'condition' || task.disabled;
+
+/** A success is a sign of a fix, for a job whose held runs are still looked after every few hours. */
+const awaitsSuccess = ({ heldJobs, budget }: SweepContext, { jobId = '' }: RunSummary) =>
+  (heldJobs.get(jobId) ?? Infinity) <= budget.startedAt + MAX_LOOK_GAP_MS;
+
+/** Whether an active run's success would leave nothing to do: it can hide no failure or retry, and nothing awaits it. */
+const isDeferrable = (context: SweepContext, run: RunSummary) =>
+  run.status.phase === 'active' &&
+  run.attempts.length > 0 &&
+  !mayHaveRetried(run) &&
+  !run.attempts.some((attempt) => mayHideFailure(attempt) || mayBeRetried(attempt.task.settings)) &&
+  !isAwaited(context, run) &&
+  !awaitsSuccess(context, run);
+
+export function noteDeferrable(context: SweepContext, run: RunSummary): void {
+  if (isDeferrable(context, run)) context.cursor.deferrable.add(run.id);
+  else context.cursor.deferrable.delete(run.id);
+}
+
+/** Stops tracking those that are said to have succeeded, and that the listing of every start has still to come to. */
+export function deferSuccesses({ cursor, seen, reportedSuccesses }: SweepContext): void {
+  for (const id of cursor.deferrable.intersection(reportedSuccesses))
+    if (!seen.has(id) && (cursor.active.get(id) ?? 0) > cursor.seenUntil) cursor.active.delete(id);
+}
