@@ -92,9 +92,9 @@ export const jobsApi = (http: Http, errors = keptErrors()) => ({
   repair: (request: RepairRequest) => http.write(post('runs/repair', wireBody(request)), wire.repairId),
   runNow: (request: RunNowRequest) => http.write(post('run-now', wireBody(request)), wire.newRunId),
 
-  /** Every job, or those of one name in any case. Their settings are as a listing gives them, without tasks. */
-  async *listJobs(name?: string): AsyncIterable<Job[]> {
-    const call = { path: `${JOBS}/list`, query: { name, limit: LARGEST_JOB_PAGE } };
+  /** Every job, or those of one name in any case. Their settings are as a listing gives them: no tasks, or the first 100. */
+  async *listJobs({ name, withTasks }: { name?: string; withTasks?: true } = {}): AsyncIterable<Job[]> {
+    const call = { path: `${JOBS}/list`, query: { name, expand_tasks: withTasks, limit: LARGEST_JOB_PAGE } };
     for await (const page of eachPage(http, 'the list of jobs', call, wire.jobListPage)) {
       yield page.jobs.map((job) => toJob([job]));
     }

@@ -3,6 +3,7 @@ import { restartChainOf } from '../decide/budget.ts';
 import { classify } from '../decide/causes/classify.ts';
 import { HISTORY_MS, withHistory } from '../decide/causes/history.ts';
 import { OverLimit, type ChildRun, type Failure, type LoadedRun, type Read } from '../decide/facts.ts';
+import { isShortOfMachines } from '../decide/remedies/capacity.ts';
 import type { RerunResult } from '../model/rerun-result.ts';
 import { innerSettings } from '../model/runs/parameters.ts';
 import { attemptsThatRan, latestEndOf, Progress, type TaskProgress } from '../model/runs/progress.ts';
@@ -184,11 +185,13 @@ class FailureReader {
 
   async #classify(attempt: Attempt): Promise<Omit<Located, 'where'>> {
     const mask = this.#within.get(attempt.id)?.mask ?? this.#loaded.mask;
+    const { rules } = this.#loaded.policy;
+    const state = { ...attempt.status, message: mask(attempt.status.message), ranCode: mayHaveRunCode(attempt) };
+    // The state of a cluster that the cloud had no machines for says all, unless a rule of the owner's looks for more.
+    const byState = state.ranCode || rules.length > 0 ? undefined : classify(state);
+    if (byState && isShortOfMachines(byState)) return { cause: byState };
     const read = await this.#outputOf(attempt, mask);
-    const output = read instanceof ReadFailed ? {} : read;
-    const message = mask(attempt.status.message);
-    const evidence = { ...attempt.status, message, ...output, ranCode: mayHaveRunCode(attempt) };
-    const cause = classify(evidence, this.#loaded.policy.rules);
+    const cause = classify({ ...state, ...(read instanceof ReadFailed ? {} : read) }, rules);
     if (!(read instanceof ReadFailed)) return { cause };
     const summary = `${cause.summary} (its output cannot be read: ${read.message})`;
     return { cause: { ...cause, summary }, unread: read };

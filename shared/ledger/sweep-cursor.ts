@@ -7,9 +7,10 @@ const positionSchema = z.object({
   beganAt: z.number(),
   /** Every run that started before this has been seen. */
   seenUntil: z.number(),
-  /** So has every run that started later and ended before this. Only a busy workspace has it. */
+  /** So has every run that started from `youngFrom` on, and ended before `endedUntil`. Only a busy workspace has them. */
+  youngFrom: z.number().optional(),
   endedUntil: z.number().optional(),
-  /** Those that started later and before this were tracked if they were active. Only a listing that trails has it. */
+  /** While `seenUntil` trails: every run that started before this has been seen to end, or is tracked. */
   trackedUntil: z.number().optional(),
   /** Whether so many runs start that the young ones are listed only once they have ended. */
   isBusy: z.boolean().optional(),
@@ -17,6 +18,8 @@ const positionSchema = z.object({
   sliceMs: z.number().optional(),
   /** Where a listing of active runs that was cut short resumes: the oldest start time that it had reached. */
   activeBefore: z.number().optional(),
+  /** When the jobs were listed for `withoutRetries`. */
+  jobsListedAt: z.number().optional(),
   /** Absent until it has been saved once. */
   token: z.string().optional(),
 });
@@ -25,7 +28,7 @@ const byId = <T>(value: z.ZodType<T>) => z.array(z.tuple([z.string(), value])).t
 const idSet = z.array(z.string()).transform((ids) => new Set(ids));
 
 /** Of each list that a sweep can do without. */
-const MAX_OPTIONAL = 2000;
+export const MAX_OPTIONAL = 2000;
 
 // Compressed, an active run takes about 14 bytes, so an item has room for some 20,000: a workspace runs 2,000 tasks.
 const runsSchema = z.object({
@@ -37,6 +40,8 @@ const runsSchema = z.object({
   deferrable: idSet.optional(),
   /** Those of them whose length has been checked, and when to check it again. */
   long: byId(z.object({ lookAt: z.number(), told: longRunSchema.optional() })).optional(),
+  /** The jobs that have no task that may be retried. */
+  withoutRetries: idSet.optional(),
   /** Endings that were none of ours, until they have been listed for the last time. A job may be opted in meanwhile. */
   passedOver: byId(z.object({ startedAt: z.number(), endedAt: z.number() })).optional(),
   /** How long the last successful run of each slow job took, by job id, the longest unseen first. */
@@ -51,6 +56,7 @@ export const toStoredCursor = ({
   active,
   doubted,
   deferrable,
+  withoutRetries,
   passedOver,
   long,
   usualMinutes,
@@ -61,6 +67,7 @@ export const toStoredCursor = ({
     active: [...active],
     doubted: [...doubted],
     deferrable: deferrable && [...deferrable].filter((id) => active.has(id)).slice(0, MAX_OPTIONAL),
+    withoutRetries: withoutRetries && [...withoutRetries],
     passedOver:
       passedOver && [...passedOver].filter(([, { startedAt }]) => startedAt >= rest.seenUntil).slice(-MAX_OPTIONAL),
     long: long && [...long].filter(([id]) => active.has(id)),

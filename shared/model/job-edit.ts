@@ -24,6 +24,8 @@ export const clusterChangeSchema = z.object({
   is: z.unknown().optional(),
   /** The tasks that need it. */
   tasks: z.array(z.string()),
+  /** No error said that they do. */
+  isSuspected: z.boolean().optional(),
 });
 export type ClusterChange = z.infer<typeof clusterChangeSchema>;
 

@@ -19,14 +19,12 @@ const doubling = (first: number, count: number) => Array.from({ length: count },
 
 const SCHEDULES = {
   held: { ages: doubling(15 * MINUTE, 7), thenEvery: 12 * HOUR },
-  heldWithWebhook: { ages: [HOUR, 12 * HOUR], thenEvery: 3 * DAY },
+  heldWithWebhook: { ages: [30 * MINUTE, 4 * HOUR, DAY], thenEvery: 2 * DAY },
   unsuccessful: { ages: [...doubling(30 * MINUTE, 8), 3 * DAY] },
   unsuccessfulWithWebhook: { ages: [HOUR, 3 * DAY] },
   /** Nobody wanted it repaired while it was held. */
   expiredWithWebhook: { ages: [3 * DAY] },
-  /** Databricks does not offer to repair a run of one task, and each decision on its new run reads it again. */
-  restartedWithWebhook: { ages: [] },
-  /** Whoever heard of this run's own failure may repair it after it has healed or was left. */
+  /** Whoever heard of this run's own failure may repair it after it has healed, got a new run or was left. */
   doneWith: { ages: [HOUR] },
   neverFailed: { ages: [] },
 } satisfies Record<string, Schedule>;
@@ -41,7 +39,7 @@ function scheduleOf(record: RunRecord, outcome: Outcome): Schedule {
   const trustsWebhook = hasWebhook(record) && !unanswered;
   if (awaitsPerson(outcome.kind)) return trustsWebhook ? SCHEDULES.heldWithWebhook : SCHEDULES.held;
   if (trustsWebhook && outcome.kind === 'expired') return SCHEDULES.expiredWithWebhook;
-  if (trustsWebhook && outcome.kind === 'restarted') return SCHEDULES.restartedWithWebhook;
+  if (trustsWebhook && outcome.kind === 'restarted') return SCHEDULES.doneWith;
   if (!isDoneWith(outcome) || unanswered || leftWatched)
     return trustsWebhook ? SCHEDULES.unsuccessfulWithWebhook : SCHEDULES.unsuccessful;
   return repairsSeen > 0 || adviceOnLeft(outcome.reasons[0]) ? SCHEDULES.doneWith : SCHEDULES.neverFailed;

@@ -9,7 +9,7 @@ export const describeJob = ({ id, name }: Pick<Job, 'id' | 'name'>): string => `
 /** Every job, as a listing gives it: without tasks or parameters. */
 export async function listJobs(context: SetupContext, name?: string): Promise<Job[]> {
   const jobs = new Map<string, Job>();
-  for await (const page of context.databricks.jobs.listJobs(name)) {
+  for await (const page of context.databricks.jobs.listJobs({ name })) {
     for (const job of page) jobs.set(job.id, job);
     context.progress(`Listing jobs: ${jobs.size}`);
   }

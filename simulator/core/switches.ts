@@ -55,6 +55,8 @@ export const DEFAULT_SWITCHES = {
   referencesStayUnexpanded: true,
   /** A serverless task has `resolved_values`. */
   serverlessHasResolvedValues: false,
+  /** A run's tasks repeat their job's `max_retries`. */
+  runShowsMaxRetries: false,
   /** A run carries its job's `environments` and `environment_variables`. */
   runShowsEnvironments: true,
   /** A bundle's run has `deployment_id` and `version_id`. */

@@ -205,6 +205,7 @@ export class RunViews {
       // The defaults that the server adds to a job's task are not on a run's.
       timeout_seconds: task.timeout_seconds || undefined,
       email_notifications: undefined,
+      ...(!this.#world.switches.runShowsMaxRetries && { max_retries: undefined }),
       effective_performance_target: performanceTarget(round, [task]),
       ...(ended && conditionOutcome && { condition_task: { ...task.condition_task, outcome: conditionOutcome } }),
       ...(ended &&

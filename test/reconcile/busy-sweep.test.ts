@@ -57,7 +57,7 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
   const MANY = { max_concurrent_runs: 1000 };
 
   /** A healthy run starts every 15 s for `minutes`, and every third lasts long enough to be tracked. Only successes are heard. */
-  async function crowded(minutes, options) {
+  async function crowded(minutes, { jobs = [], ...options } = {}) {
     const world = await startManagedWorld({
       webhooks: ({ type }) => (type.endsWith('on_success') ? [0] : []),
       sweepMinutes: 5,
@@ -66,13 +66,14 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
       ...options,
     });
     const jobId = world.addJob(chain(['load'], MANY));
+    const jobIds = jobs.map((settings) => world.addJob(settings));
     for (let n = 0; n < minutes * 4; n += 1) {
       const load = { durationMs: (n % 3 === 0 ? 27 + (n % 20) : 2) * MINUTE + SECOND };
       world.simulator.after(n * 15 * SECOND, () => world.simulator.start(jobId, { behaviours: { load } }));
     }
     await world.advance(10 * MINUTE + 7 * SECOND);
-    const start = (load, settings = chain(['load'], MANY)) => world.simulator.start(world.addJob(settings, { load }));
-    return { world, start };
+    const start = (load, job = jobId) => world.simulator.start(job, { behaviours: { load } });
+    return { world, start, jobIds };
   }
 
   /** Each of these runs has an execution once a sweep has come after its end. */
@@ -108,17 +109,21 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
   });
 
   it('is as prompt with a success that hides a failure or a retry', async () => {
-    const { world, start } = await crowded(70);
-    const flaky = { ...FLAKY, durationMs: 37 * MINUTE };
     const serverless = { notebook_task: { notebook_path: '/Workspace/jobs/load' } };
     // The policy's own jobs are declared idempotent, so their retries would not matter.
     const named = { name: 'other', tags: { tuckpoint: 'observe' } };
-    const runIds = [
-      start(flaky, graph({ load: [], tidy: { after: ['load'], run_if: 'ALL_DONE' } })),
-      start([flaky, { durationMs: SECOND }], graph({ load: { max_retries: 1 } }, named)),
-      start([flaky, { durationMs: SECOND }], graph({ load: serverless }, named)),
+    const jobs = [
+      graph({ load: [], tidy: { after: ['load'], run_if: 'ALL_DONE' } }),
+      graph({ load: { max_retries: 1 } }, named),
+      graph({ load: serverless }, named),
     ];
-    await expectPrompt(world, runIds, 55);
+    const { world, start, jobIds } = await crowded(70, { jobs });
+    const load = [{ ...FLAKY, durationMs: 36 * MINUTE }, { durationMs: SECOND }];
+    await expectPrompt(
+      world,
+      jobIds.map((jobId) => start(load, jobId)),
+      55,
+    );
   });
 
   it('still reads a run that a webhook has wrongly called a success', async () => {
@@ -188,8 +193,27 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
     heal();
     const { token } = await cursorOf(world);
     const [seenUntil, endedUntil] = [before.trackedUntil, world.clock.now()];
-    await ledger.saveSweepCursor('simulated', { ...before, token, seenUntil, endedUntil, trackedUntil: undefined });
+    await ledger.saveSweepCursor('simulated', {
+      ...before,
+      token,
+      seenUntil,
+      endedUntil,
+      youngFrom: endedUntil - 25 * MINUTE,
+      trackedUntil: undefined,
+    });
     await expectPrompt(world, [runId], 5);
+  });
+
+  it('lists what an outage has hidden before what was trailing', async () => {
+    const { world } = await crowded(250);
+    await world.advance(150 * MINUTE);
+    const heal = world.simulator.faults.add({ on: LIST, status: 503, times: Infinity });
+    await world.advance(70 * MINUTE);
+    heal();
+    const before = await cursorOf(world);
+    await world.sweep();
+    const { seenUntil, trackedUntil } = await cursorOf(world);
+    expect([seenUntil, trackedUntil]).toEqual([before.seenUntil, world.clock.now() - 25 * MINUTE]);
   });
 
   it.each([20, 100])('finds what failed during an outage of %i min at the first sweep after it', async (minutes) => {

@@ -108,6 +108,33 @@ describe("an attempt's error", () => {
   });
 });
 
+describe('a launch that the cloud had no machines for', () => {
+  it.each([
+    ['AWS_INSUFFICIENT_INSTANCE_CAPACITY_FAILURE', 0],
+    ['The broker said no.', 1],
+  ])('has its output read only if its state does not say so: %s', async (computeFails, reads) => {
+    const world = await startManagedWorld();
+    expect((await world.outcome(world.start([{ computeFails }, {}]))).kind).toBe('succeeded');
+    expect(requests(world, 'jobs/runs/get-output')).toHaveLength(reads);
+  });
+});
+
+describe('a run of one task that got a new run', () => {
+  it("is read again after an hour, which finds a person's repair that fired no webhook", async () => {
+    const switches = { repairsFireWebhooks: false, refusesSingleTaskRepair: false };
+    const world = await startManagedWorld({ switches });
+    const outcomes = [FLAKY];
+    const runId = world.simulator.start(world.addJob(chain(['load']), { load: () => outcomes.shift() ?? {} }));
+    expect((await world.outcome(runId)).kind).toBe('restarted');
+    await world.advance(30 * MINUTE);
+    await world.sweep();
+    world.simulator.repair(runId);
+    await world.advance(31 * MINUTE);
+    await world.sweep();
+    expect((await world.outcome(runId)).kind).toBe('succeeded');
+  });
+});
+
 describe('an input that is known to be missing', () => {
   it('costs one call for each look', async () => {
     const world = await startManagedWorld();
@@ -125,7 +152,7 @@ describe('an input that is known to be missing', () => {
 
 describe('a hold that nobody answers', () => {
   it.each([
-    [true, 3],
+    [true, 4],
     [false, 12],
   ])('is read again until it expires, less often with a webhook (%s: %i times)', async (webhooks, times) => {
     const world = await startManagedWorld({ webhooks, sweepMinutes: 15, settings: { mode: 'ask' } });
@@ -146,7 +173,7 @@ describe('a hold that nobody answers', () => {
     await world.advance(HOUR);
     await world.sweep();
     world.simulator.repair(runId);
-    await world.advance(11 * HOUR);
+    await world.advance(3 * HOUR);
     await world.sweep();
     expect((await world.outcome(runId)).kind).toBe('succeeded');
   });

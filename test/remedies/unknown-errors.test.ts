@@ -115,9 +115,21 @@ describe('an error that no rule knows, from an executor', () => {
 
   test('gets only one such try, whatever the budget and the factor', async () => {
     const run = await remedyWorld({ load: { error }, policy: { moreMemory: 8, maxRepairs: 5 } });
-    expect(verdictLine(await run.outcome())).toBe('held: repeated-failure');
-    expect(run.clusters().map(nodesOf)).toEqual([USUAL, USUAL, LARGER]);
+    const outcome = await run.outcome();
+    expect(verdictLine(outcome)).toBe('held: repeated-failure');
+    expect(messageOf(outcome, 'no-remedy')).toContain('failed in the same way with more memory');
+    expect(messageOf(outcome, 'remedy')).toBeUndefined();
+    await run.world.operations.approve(run.world.ref(run.runId), {});
+    await run.world.advance(HOUR);
+    expect(run.clusters().map(nodesOf)).toEqual([USUAL, USUAL, LARGER, USUAL]);
     expect(run.job()).toEqual(run.original);
+  });
+
+  test('is not said to have lacked memory when a second run heals so too', async () => {
+    const { world, simulator, jobId, outcome } = await remedyWorld({ load: needs(30) });
+    await outcome();
+    await world.advance(HOUR);
+    expect(messageOf(await outcome(simulator.start(jobId)), 'keep-setting')).toContain('no error said that it lacked');
   });
 
   test('is offered that as a suspicion, where moreMemory is off', async () => {

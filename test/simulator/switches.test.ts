@@ -66,6 +66,10 @@ const observations = {
     return (await r.getRun(runId)).status.state === 'QUEUED';
   },
   refusalsAre409: async (r) => (await r.repair((await repaired(r)).run_id)).http === 409,
+  async runShowsMaxRetries(r) {
+    const runId = r.workspace.start(r.workspace.addJob(graph({ load: { max_retries: 1 } })));
+    return (await r.getRun(runId)).tasks[0].max_retries === 1;
+  },
   missingIs404: async (r) => (await r.getRun(1)).http === 404,
   async repairsFireWebhooks(r) {
     await r.repair(hookedRun(r));

@@ -17,7 +17,7 @@ export const remediedFailures = (facts: Facts, tasks: readonly TaskProgress[]): 
 const outlineOf = (heading: string, changes: readonly ClusterChange[]) => outline(heading, changes.map(describeChange));
 
 function whatHappened({ failure: { where }, side, isSuspected }: Need): string {
-  if (isSuspected) return `${where} has failed twice on an executor for no known reason, which can be a lack of memory`;
+  if (isSuspected) return `${where} keeps failing on an executor for no known reason, which can be a lack of memory`;
   return side ? `${where} ran out of memory on its ${side}` : `${where} could not get or keep its machines`;
 }
 
@@ -32,7 +32,11 @@ export function checkRemedies(facts: Facts, tasks: readonly TaskProgress[]): Rea
     const unmet = hold('no-remedy', 'A remedy was asked for, and there is none for this failure.');
     return facts.choices.remedy && reasons.every(({ effect }) => effect === 'note') ? [unmet, ...reasons] : reasons;
   }
-  reasons.unshift(note('remedy', outlineOf('For the next repair, the job will be edited and then put back:', changes)));
+  const suspicions = answers.flatMap(({ kind, need }) =>
+    kind === 'applied' && need.isSuspected ? `${whatHappened(need)}. ` : [],
+  );
+  const heading = `${[...new Set(suspicions)].join('')}For the next repair, the job will be edited and then put back:`;
+  reasons.unshift(note('remedy', outlineOf(heading, changes)));
   const standing = standingOf(facts.recorded.jobEdits);
   if (!standing || isForFailure(facts, standing)) return reasons;
   const message = `The job is edited for run ${standing.runId}, and has to be put back before it is edited again.`;
@@ -40,12 +44,12 @@ export function checkRemedies(facts: Facts, tasks: readonly TaskProgress[]): Rea
 }
 
 function explain(facts: Facts, answer: Answer): Reason | undefined {
-  const { remedy, isSuspected } = answer.need;
+  const { remedy } = answer.need;
   const what = whatHappened(answer.need);
   const wanted = isOn(facts, remedy) || facts.choices.remedy;
   switch (answer.kind) {
     case 'applied':
-      return isSuspected ? note('remedy', `${what}. It gets one try with more.`) : undefined;
+      return undefined;
     case 'offered': {
       const setting =
         remedy === 'onDemand' ? 'onDemand: true' : wanted ? 'a higher moreMemory' : 'the setting moreMemory';
@@ -53,7 +57,7 @@ function explain(facts: Facts, answer: Answer): Reason | undefined {
       return note('remedy-off', outlineOf(heading, answer.changes));
     }
     case 'impossible':
-      return wanted || (remedy === 'moreMemory' && !isSuspected)
+      return wanted || remedy === 'moreMemory'
         ? note('no-remedy', `${what}, and ${remedy} cannot help: ${answer.why.replace(/\.$/, '')}.`)
         : undefined;
     case 'unread': {

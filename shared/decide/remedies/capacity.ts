@@ -6,9 +6,11 @@ import { allows, type Lever, type Values } from './lever.ts';
 const LOST = 'instance-lost';
 const RULES = new Set(['cloud-capacity', 'cloud-quota', 'cluster-launch', LOST]);
 
-/** Whether the cloud gave no machines, or took them back. A launch that gives no reason ran no code, so it counts too. */
-export const lackedCapacity = ({ rule, unexplainedLaunch = false }: Cause): boolean =>
-  RULES.has(rule) || unexplainedLaunch;
+/** Whether the error says that the cloud gave no machines, or took them back. */
+export const isShortOfMachines = ({ rule }: Cause): boolean => RULES.has(rule);
+
+/** A launch that gives no reason ran no code, so it counts too. */
+export const lackedCapacity = (cause: Cause): boolean => isShortOfMachines(cause) || cause.unexplainedLaunch === true;
 
 /** Each cloud's words. `azure_attributes` has no zone, so there is none to leave. */
 const CLOUDS = [

@@ -67,6 +67,8 @@ function settingsToKeep(loaded: LoadedRun, { changes }: JobEdit): Reason[] {
   if (again.length === 0) return [];
   const tasks = new Set(again.flatMap((change) => change.tasks.filter(neededBefore)));
   const lines = again.map(({ cluster, path, is }) => `${nameOfCluster(cluster)}: ${path}: ${shownValue(is)}`);
-  const heading = `Another run needed more memory for ${list([...tasks])} too. To spare it the failure, set in the job:`;
+  const heading = again.every(({ isSuspected }) => isSuspected)
+    ? `In another run too, ${list([...tasks])} succeeded once it had more memory, though no error said that it lacked any. If it did, set in the job:`
+    : `Another run needed more memory for ${list([...tasks])} too. To spare it the failure, set in the job:`;
   return [note('keep-setting', outline(heading, lines))];
 }

@@ -32,9 +32,12 @@ export const isOn = ({ policy }: Pick<Facts, 'policy'>, remedy: Remedy): boolean
 
 export function planRemedies(facts: Facts, tasks: readonly TaskProgress[]): RemedyPlan {
   const obstacle = obstacleToEditing(facts);
-  const kept = keptChanges(facts, tasks);
-  const answers = needsOf(facts, tasks)
-    .filter((need) => isDue(facts, need))
+  const needs = needsOf(facts, tasks).filter((need) => isDue(facts, need));
+  const inVain = needs.filter((need) => need.isSuspected && hadMoreMemory(facts, need)).map(({ task }) => task.key);
+  const kept = keptChanges(facts, tasks).filter(
+    (one) => !one.isSuspected || !one.tasks.every((key) => inVain.includes(key)),
+  );
+  const answers = needs
     // A driver's own need comes last, so that it wins over keeping the driver as it is while the workers grow.
     .sort((a, b) => Number(a.side === 'driver') - Number(b.side === 'driver'))
     .flatMap((need) => answer(facts, need, kept) ?? [])
@@ -43,15 +46,16 @@ export function planRemedies(facts: Facts, tasks: readonly TaskProgress[]): Reme
   return { answers, changes: obstacle ? [] : merged([...kept, ...applied]) };
 }
 
-/** Capacity has to be lacking twice. A suspicion gets one try, unless a late input explains the failure. */
+/** Capacity has to be lacking twice, and memory is not suspected where a late input explains the failure. */
 function isDue(facts: Facts, { remedy, task, failure, isSuspected }: Need): boolean {
   if (remedy === 'onDemand') return Boolean(facts.choices.remedy) || facts.computeFailedBefore.has(task.key);
-  if (!isSuspected) return true;
-  const hadMore = editsUsed(facts)
-    .flatMap(({ changes }) => changes)
-    .some((change) => change.remedy === remedy && change.tasks.includes(task.key));
-  return !hadMore && !facts.inputs.some((input) => input.where === failure.where && isWatched(input));
+  return !isSuspected || !facts.inputs.some((input) => input.where === failure.where && isWatched(input));
 }
+
+const hadMoreMemory = (facts: Facts, { task }: Need) =>
+  editsUsed(facts).some(({ changes }) =>
+    changes.some((one) => one.remedy === 'moreMemory' && one.tasks.includes(task.key)),
+  );
 
 function obstacleToEditing(facts: Facts): string | undefined {
   const { jobEdits = [] } = facts.recorded;
@@ -83,7 +87,9 @@ function keptChanges(facts: Facts, tasks: readonly TaskProgress[]): ClusterChang
 
 /** Nothing if the need has been seen to already. */
 function answer(facts: Facts, need: Need, kept: readonly ClusterChange[]): Answer | undefined {
-  const { remedy, cluster, task, failure, side } = need;
+  const { remedy, cluster, task, failure, side, isSuspected } = need;
+  if (isSuspected && hadMoreMemory(facts, need))
+    return { need, kind: 'impossible', why: 'it has failed in the same way with more memory' };
   if (typeof cluster === 'string') return { need, kind: 'impossible', why: cluster };
   const policy = facts.clusterPolicies.get(policyIdOf(need) ?? '') ?? {};
   if (policy instanceof ReadFailed) return { need, kind: 'unread', failure: policy };
@@ -121,6 +127,7 @@ function answer(facts: Facts, need: Need, kept: readonly ClusterChange[]): Answe
     was: valueAt(settings, path),
     is,
     tasks: [task.key],
+    ...(isSuspected && { isSuspected }),
   }));
   return { need, kind: isAllowed || facts.choices.remedy ? 'applied' : 'offered', changes };
 }

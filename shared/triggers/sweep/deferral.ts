@@ -1,10 +1,32 @@
+import { MAX_OPTIONAL } from '../../ledger/sweep-cursor.ts';
 import { mayBeRetried } from '../../model/runs/retries.ts';
 import type { Attempt, RunSummary } from '../../model/runs/run.ts';
+import { HOUR } from '../../util/clock.ts';
+import { orFailure } from '../../util/errors.ts';
 import { MAX_LOOK_GAP_MS } from './held-jobs.ts';
 import type { SweepContext } from './sweep.ts';
 import { isAwaited, mayHaveRetried } from './triage.ts';
 
 // Which tracked runs need no look-up when they end. A webhook is only a hint, so each is still read, but later.
+
+const RELIST_JOBS_MS = 6 * HOUR;
+
+/** A run need not repeat its tasks' retry settings, so they are taken from a listing of the jobs. */
+export async function noteJobsWithoutRetries({ jobs, cursor, spans, budget }: SweepContext): Promise<void> {
+  if (!spans.trails || budget.startedAt - (cursor.jobsListedAt ?? 0) < RELIST_JOBS_MS) return;
+  const found = new Set<string>();
+  [cursor.withoutRetries, cursor.jobsListedAt] = [found, budget.startedAt];
+  async function list() {
+    let listed = 0;
+    for await (const page of jobs.listJobs({ withTasks: true })) {
+      if ((listed += page.length) > MAX_OPTIONAL || !budget.hasTime()) return;
+      for (const { id, tasks } of page)
+        if (tasks.length > 0 && !tasks.some(({ settings }) => mayBeRetried(settings))) found.add(id);
+    }
+  }
+  // The runs of a job that is not listed are looked up.
+  await orFailure(list());
+}
 
 /** A task that may be skipped, or may run after a failure, lets a run with failed tasks succeed. */
 const mayHideFailure = ({ task }: Attempt) =>
@@ -18,6 +40,7 @@ const awaitsSuccess = ({ heldJobs, budget }: SweepContext, { jobId = '' }: RunSu
 const isDeferrable = (context: SweepContext, run: RunSummary) =>
   run.status.phase === 'active' &&
   run.attempts.length > 0 &&
+  context.cursor.withoutRetries?.has(run.jobId ?? '') &&
   !mayHaveRetried(run) &&
   !run.attempts.some((attempt) => mayHideFailure(attempt) || mayBeRetried(attempt.task.settings)) &&
   !isAwaited(context, run) &&

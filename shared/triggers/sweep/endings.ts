@@ -38,8 +38,8 @@ export const listingsFor = ({ spans, cursor }: SweepContext): ((context: SweepCo
 async function listStarted(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget } = context;
   const now = budget.startedAt;
-  const horizon = context.spans.startedTo;
-  for (let startedFrom = cursor.seenUntil; startedFrom < horizon && budget.hasTime();) {
+  const { position, startedTo: horizon, trails } = context.spans;
+  for (let startedFrom = cursor[position]!; startedFrom < horizon && budget.hasTime();) {
     const sliceMs = cursor.sliceMs ?? WIDEST_SLICE_MS;
     const startedTo = Math.min(horizon, startedFrom + sliceMs);
     let [pages, runs] = [0, 0];
@@ -52,9 +52,9 @@ async function listStarted(context: SweepContext): Promise<void> {
       if (!budget.hasTime()) return;
     }
     cursor.sliceMs = pages > 1 ? sliceMs : Math.min(2 * sliceMs, WIDEST_SLICE_MS);
-    cursor.seenUntil = Math.max(cursor.seenUntil, Math.min(startedTo, now - OVERLAP_MS));
+    cursor[position] = Math.max(cursor[position]!, Math.min(startedTo, now - OVERLAP_MS));
     // A slice from hours ago says nothing of how busy it is now.
-    if (!context.spans.trails && startedTo - startedFrom >= MINUTE)
+    if (!trails && position === 'seenUntil' && startedTo - startedFrom >= MINUTE)
       cursor.isBusy = (runs * MINUTE) / (startedTo - startedFrom) >= BUSY_STARTS_A_MINUTE;
     startedFrom = startedTo;
   }
@@ -63,14 +63,16 @@ async function listStarted(context: SweepContext): Promise<void> {
 /** `listStarted` comes to each of these runs in time, so this only has to be prompt. */
 async function listYoung(context: SweepContext): Promise<void> {
   const { jobs, cursor, budget, spans } = context;
+  // What has ended before has been seen, unless this goes further back than the last did.
+  const seenBefore = spans.youngFrom! >= (cursor.youngFrom ?? 0) ? (cursor.endedUntil ?? 0) : 0;
   const filter = { only: 'completed', startedFrom: spans.youngFrom, withAttempts: true } as const;
   for await (const page of jobs.listRuns(filter)) {
-    const unseen = page.filter(({ endedAt }) => endedAt === 0 || endedAt >= spans.endedFrom);
+    const unseen = page.filter(({ endedAt }) => endedAt === 0 || endedAt >= seenBefore);
     await take(context, unseen);
     if (!budget.hasTime()) return;
   }
   cursor.endedUntil = budget.startedAt - OVERLAP_MS;
-  if (!spans.trails) cursor.trackedUntil = undefined;
+  cursor.youngFrom = spans.youngFrom;
 }
 
 /** This also finds old runs that someone is repairing, and on the first sweep, those that were already running. */

@@ -19,40 +19,35 @@ const TRACKED_FROM_MS = 20 * MINUTE;
 
 /** The start times that each listing of one sweep covers. */
 export interface Spans {
-  /** Every run up to this. */
+  /** Every run from this position of the cursor, which it moves, up to that time. */
+  position: 'seenUntil' | 'trackedUntil';
   startedTo: number;
   /** Active runs up to this, or all of them. */
   activeTo?: number;
   /** Ended runs from this on, in a busy workspace. */
   youngFrom?: number;
-  /** Those of them that ended before this have been seen. */
-  endedFrom: number;
   /** The listing of every start is far behind, by design or not, so the other two have to meet with no gap. */
   trails?: boolean;
 }
 
 export function spansOf(cursor: SweepCursor, now: number, hearsSuccesses: boolean): Spans {
-  const { seenUntil, trackedUntil = 0, endedUntil = 0, sliceMs = WIDEST_SLICE_MS, isBusy, activeBefore } = cursor;
+  const { seenUntil, trackedUntil = 0, sliceMs = WIDEST_SLICE_MS, isBusy, activeBefore } = cursor;
   const youngFrom = isBusy ? now - YOUNG_MS : undefined;
   const startedTo = youngFrom ?? now;
   const isCaughtUp = startedTo - seenUntil <= sliceMs;
 
-  // A longer gap is left to the listing that can go on where it stopped.
+  // A longer gap is left to the listing that can go on where it stopped. It comes before what had been trailing.
   const from = Math.max(seenUntil, trackedUntil);
   const canTrail = isBusy && startedTo - from <= WIDEST_SLICE_MS;
-  if (!canTrail || (isCaughtUp && !hearsSuccesses))
-    return {
-      startedTo,
-      youngFrom,
-      endedFrom: endedUntil,
-      activeTo: activeBefore ?? (isCaughtUp ? seenUntil : undefined),
-    };
+  if (!canTrail || (isCaughtUp && !hearsSuccesses)) {
+    const position = isBusy && !canTrail && trackedUntil > seenUntil ? 'trackedUntil' : 'seenUntil';
+    return { position, startedTo, youngFrom, activeTo: activeBefore ?? (isCaughtUp ? seenUntil : undefined) };
+  }
   return {
+    position: 'seenUntil',
     startedTo: hearsSuccesses ? now - (now % TRAIL_STEP_MS) - TRAIL_MS : startedTo,
     activeTo: activeBefore ?? Math.max(from, now - TRACKED_FROM_MS),
     youngFrom: from,
-    // Unless the last sweep trailed too, it may have listed fewer of these runs.
-    endedFrom: trackedUntil > seenUntil ? endedUntil : 0,
     trails: true,
   };
 }

@@ -7,6 +7,7 @@ import type { SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { Job, RunSummary } from '../../model/runs/run.ts';
 import { findWorkspace, type Services, type Workspace } from '../../services.ts';
 import { HOUR } from '../../util/clock.ts';
+import { noteJobsWithoutRetries } from './deferral.ts';
 import { handleDueRun } from './due.ts';
 import { findMissing, firstCursor, listingsFor } from './endings.ts';
 import { checkEditedJob } from './job-edits.ts';
@@ -123,6 +124,8 @@ export async function sweep(services: Services, name: string, allowedMs: number)
   await budget.waitFor(budget.forEachRun([...context.longRunsDue.values()], (run) => checkLongRun(context, run)));
   const jobsDue = [...heldJobs].flatMap(([id, dueAt]) => (dueAt <= now || context.lastSuccesses.has(id) ? { id } : []));
   await budget.waitFor(budget.forEachRun(jobsDue, ({ id }) => reviewHeldJob(context, id)));
+
+  await budget.waitFor(budget.attempt(() => noteJobsWithoutRetries(context)));
 
   await ledger.saveSweepCursor(name, cursor);
   if (budget.errors.length > 0) throw budget.errors[0];

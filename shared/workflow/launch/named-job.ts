@@ -8,7 +8,7 @@ export type JobSelector = { id: string } | { name: string };
 
 /** Databricks lets jobs share a name, and matches names in any case. */
 export async function findJob(jobs: JobsApi, name: string): Promise<Job | undefined> {
-  const listed = (await Array.fromAsync(jobs.listJobs(name))).flat();
+  const listed = (await Array.fromAsync(jobs.listJobs({ name }))).flat();
   const found = listed.filter((job) => job.name.toLowerCase() === name.toLowerCase());
   if (found.length < 2) return found[0];
   throw new Conflict(`The name ${JSON.stringify(name)} is ambiguous: jobs ${list(found.map(({ id }) => id))} have it.`);
