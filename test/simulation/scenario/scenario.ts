@@ -17,10 +17,14 @@ import { addDroughts, disturbRemedies, planNeedyJob } from './remedies.ts';
 
 const TROUBLE_MS = 25 * MINUTE;
 
+/** A new switch goes here, or its draw would give every seed that a test names another scene. */
+const DRAWN_APART = new Set<keyof Switches>(['runShowsMaxRetries']);
+
 /** The seed's workspace, jobs and policy. */
 export function sceneOf(seed: number, coverage: Coverage): Promise<Simulation> {
   const dice = new Dice(seed, 'world');
-  const switches = Object.fromEntries(SWITCH_NAMES.map((name) => [name, dice.chance(0.5)])) as Switches;
+  const diceOf = (name: keyof Switches) => (DRAWN_APART.has(name) ? new Dice(seed, name) : dice);
+  const switches = Object.fromEntries(SWITCH_NAMES.map((name) => [name, diceOf(name).chance(0.5)])) as Switches;
   for (const name of SWITCH_NAMES) coverage.count(`switch ${switches[name] ? 'on' : 'off'}`, name);
   // The longest outlasts either reflection window.
   const maxLagMs = dice.pick([2, 20, 20, 20, 100, 100, 400]) * SECOND;
