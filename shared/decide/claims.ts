@@ -49,10 +49,22 @@ export function awaitAcceptedRepair(loaded: LoadedRun): EarlyExit | undefined {
   return undefined;
 }
 
+/** A request that may yet show. The repair that followed an earlier failure may have been a rival's, so that one counts too. */
+export const recentUnansweredClaim = (loaded: LoadedRun): Claim | undefined =>
+  loaded.recorded.claims.find((claim) => unclearSendsOf(claim) > 0 && loaded.now < windowEnd(claim, loaded));
+
+/** After a cancel the request is not repeated, so only time can show that it came to nothing. */
+function awaitRequestBeforeCancel(loaded: LoadedRun): EarlyExit | undefined {
+  const claim = loaded.recorded.cancelledBy ? recentUnansweredClaim(loaded) : undefined;
+  const reason = wait('awaiting-repair', 'A request from before the cancel has had no clear answer.');
+  return claim && { reason, until: windowEnd(claim, loaded) };
+}
+
 /** Whether the request already made for this failure rules out another, for now or for good. */
 export function checkClaim(loaded: LoadedRun): EarlyExit | undefined {
   const claim = currentClaim(loaded);
-  if (!claim) return undefined;
+  const beforeCancel = awaitRequestBeforeCancel(loaded);
+  if (!claim) return beforeCancel;
   const { now, policy } = loaded;
   const { reply } = claim;
   const until = windowEnd(claim, loaded);
@@ -62,9 +74,7 @@ export function checkClaim(loaded: LoadedRun): EarlyExit | undefined {
     if (claim.kind === 'run-now') return { reason: leave('restarted', `Run ${reply.id} was started in its place.`) };
     return { reason: outcomeUnknown(`Databricks accepted repair ${reply.id}, but ${notShown}.`) };
   }
-  // After a cancel the request is not repeated, so only time can show that it came to nothing.
-  if (loaded.recorded.cancelledBy && unclearSendsOf(claim) > 0 && now < until)
-    return { reason: wait('awaiting-repair', 'A request from before the cancel has had no clear answer.'), until };
+  if (beforeCancel) return beforeCancel;
   if (reply?.kind === 'not-taken') {
     const retryAt = claim.sentAt + reply.retryAfterSeconds * SECOND;
     const reason = wait('not-taken', `Databricks did not take the request, so it will be sent again: ${reply.message}`);

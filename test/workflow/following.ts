@@ -309,6 +309,20 @@ describe('cancel', () => {
     );
   });
 
+  test("waits out an unanswered request, although a person's repair has shown since", async () => {
+    const { run, command, until, simulator, writes, clock } = await startWorkflowWorld({ timing: { setupMs: 0 } });
+    const brief = { ...FLAKY, durationMs: 1000 };
+    simulator.behave({ load: [brief, brief, {}] });
+    simulator.faults.add({ on: 'jobs/runs/repair', status: 504, lateMs: HOUR });
+    const { runId } = (await run(command('run', fileOf(sales({}, { maxRepairs: 1 }))))).json;
+    await until(() => writes('runs/repair').length > 0);
+    const sentAt = clock.now();
+    simulator.repair(runId);
+    await until(() => simulator.records.run(runId).rounds[1]?.result === 'FAILED');
+    expect((await run(command('cancel', runId))).json.cancelledId).toBeNull();
+    expect(clock.now() - sentAt).toBeGreaterThanOrEqual(5 * MINUTE);
+  });
+
   test(
     'during a back-off stops the repair, and after a success does nothing',
     bothWays(async ({ launch, cancel, advance, simulator, writes }) => {

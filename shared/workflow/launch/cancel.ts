@@ -1,4 +1,10 @@
-import { awaitAcceptedRepair, checkClaim, currentClaim, unclearSendsOf } from '../../decide/claims.ts';
+import {
+  awaitAcceptedRepair,
+  checkClaim,
+  currentClaim,
+  recentUnansweredClaim,
+  unclearSendsOf,
+} from '../../decide/claims.ts';
 import type { LoadedRun } from '../../decide/facts.ts';
 import { endedWithFailures, stillGoing } from '../../decide/prechecks.ts';
 import { readNamedRun } from '../../evidence/load.ts';
@@ -53,7 +59,8 @@ export async function cancel(
   if (running) acceptedId(await workspace.databricks.jobs.cancel(target.id), 'the cancellation');
   else await forestallRepair(services, ref, loaded);
   // Its time to show has run out, but nothing can take back a request that Databricks may have.
-  const outstanding = (claim && unclearSendsOf(claim) > 0) || (!running && awaitAcceptedRepair(loaded));
+  const outstanding =
+    (claim && unclearSendsOf(claim) > 0) || recentUnansweredClaim(loaded) || (!running && awaitAcceptedRepair(loaded));
 
   if (key !== undefined) {
     // The attempt may have failed by itself just before the request arrived.
