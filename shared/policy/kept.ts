@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { partsOf, takesIn } from '../model/delta/table-name.ts';
 import { entryFor } from './match.ts';
-import { CAUTION, resolvePolicy, type Circumstances, type JobIdentity, type JobPolicy } from './resolve.ts';
+import { CAUTION, resolveEntry, type Circumstances, type JobIdentity, type JobPolicy } from './resolve.ts';
 import { withinBudget } from './rules.ts';
 import {
   isSchema,
@@ -54,20 +54,21 @@ export function resolveForRun(given: Policy, job: JobIdentity, circumstances: Ru
   const own: Policy = { ...given, $schema: undefined, jobs: entry && [{ ...entry, match: ANY_JOB }] };
   const replaces = !kept || entry !== undefined || (!kept.policy.jobs && !saysNothing(own));
   const policy = replaces ? own : kept.policy;
-  const resolved = resolvePolicy(policy, job, circumstances);
+  const byGiven = resolveEntry(given, entry, job, circumstances);
+  const byKept = kept && resolveEntry(kept.policy, kept.policy.jobs?.[0], job, circumstances);
+  const resolved = replaces ? byGiven : byKept!;
   const tables = kept?.tables ?? [];
   const byTask = Map.groupBy(
     tables.filter(({ dropped }) => !dropped),
     ({ task }) => task,
   );
-  const before = kept && replaces ? resolvePolicy(kept.policy, job, circumstances) : resolved;
   return {
     ...resolved,
     // A person who names a run and gives no policy has not asked for any other.
-    ...(!replaces && !(named && saysNothing(given)) && stricter(resolved, own, resolvePolicy(own, job, circumstances))),
+    ...(!replaces && !(named && saysNothing(given)) && stricter(resolved, own, byGiven)),
     ...(rollingBack && { tables: withoutWritten(resolved.tables, tables) }),
     // What is kept has lost the entries of other jobs, and its own matches them all.
-    ofJob: resolvePolicy(given, job, circumstances).ofJob,
+    ofJob: byGiven.ofJob,
     declarationOf: (key) => withWatched(resolved.declarationOf(key), byTask.get(key), rollingBack),
     // A write that was seen disproves the owner's last word, so what else the code shows is checked too.
     declaresByKey: (key) => resolved.declaresByKey(key) && !byTask.get(key)?.some(({ written }) => written),
@@ -75,7 +76,7 @@ export function resolveForRun(given: Policy, job: JobIdentity, circumstances: Ru
     droppedWritesOf(key) {
       if (resolved.declarationOf(key).writes) return [];
       const earlier = tables.filter(({ task, dropped }) => dropped && task === key).map((one) => one.declaration);
-      return before.declarationOf(key).writes?.map(({ unique: _unique, ...rest }) => rest) ?? earlier;
+      return (byKept ?? resolved).declarationOf(key).writes?.map(({ unique: _unique, ...rest }) => rest) ?? earlier;
     },
   };
 }

@@ -1,3 +1,4 @@
+import { memoize } from '../util/memoize.ts';
 import { isGlob, matchesGlob } from './glob.ts';
 import type { JobIdentity } from './resolve.ts';
 import type { JobEntry, Policy } from './schema.ts';
@@ -17,13 +18,15 @@ const keyOf = ({ id, name }: JobEntry['match']) =>
   id !== undefined ? `id ${id}` : name === undefined || isGlob(name) ? ANY_NAME : `name ${name.normalize()}`;
 
 /** The places of a policy's entries, by the id or exact name that they ask for. A policy may have thousands. */
-const indexes = new WeakMap<readonly JobEntry[], Map<string, number[]>>();
+const indexOf = memoize(
+  (jobs: readonly JobEntry[]) => Map.groupBy(jobs.keys(), (place) => keyOf(jobs[place]!.match)),
+  new WeakMap(),
+);
 
 /** The first match wins. */
 export function entryFor({ jobs }: Policy, job: JobIdentity, workspace: string): JobEntry | undefined {
   if (!jobs) return undefined;
-  const index = indexes.get(jobs) ?? Map.groupBy(jobs.keys(), (place) => keyOf(jobs[place]!.match));
-  indexes.set(jobs, index);
+  const index = indexOf(jobs);
   const firsts = [`id ${job.id}`, `name ${job.name.normalize()}`, ANY_NAME].flatMap(
     (key) => index.get(key)?.find((place) => matchesJob(jobs[place]!.match, job, workspace)) ?? [],
   );

@@ -93,12 +93,16 @@ export interface Circumstances {
   declared?: Declared;
 }
 
-export function resolvePolicy(
+export const resolvePolicy = (policy: Policy, job: JobIdentity, circumstances: Circumstances): JobPolicy =>
+  resolveEntry(policy, entryFor(policy, job, circumstances.workspace), job, circumstances);
+
+/** `entry` is the one of the policy's that matches the job, if any does. */
+export function resolveEntry(
   policy: Policy,
+  entry: JobEntry | undefined,
   job: JobIdentity,
   { workspace, named, declared }: Circumstances,
 ): JobPolicy {
-  const entry = entryFor(policy, job, workspace);
   const { match: _match, tasks, ...own } = entry ?? ({} as Partial<JobEntry>);
   const given: Given = {
     ...withoutUnset(policy.defaults ?? {}),
