@@ -50,8 +50,14 @@ export function awaitAcceptedRepair(loaded: LoadedRun): EarlyExit | undefined {
 }
 
 /** A request that may yet show. The repair that followed an earlier failure may have been a rival's, so that one counts too. */
-export const recentUnansweredClaim = (loaded: LoadedRun): Claim | undefined =>
+const recentUnansweredClaim = (loaded: LoadedRun): Claim | undefined =>
   loaded.recorded.claims.find((claim) => unclearSendsOf(claim) > 0 && loaded.now < windowEnd(claim, loaded));
+
+/** Whether a request may still arrive. One for this failure counts however old, since nothing can take it back. */
+export function hasUnansweredRequest(loaded: LoadedRun): boolean {
+  const claim = currentClaim(loaded);
+  return (claim !== undefined && unclearSendsOf(claim) > 0) || recentUnansweredClaim(loaded) !== undefined;
+}
 
 /** After a cancel the request is not repeated, so only time can show that it came to nothing. */
 function awaitRequestBeforeCancel(loaded: LoadedRun): EarlyExit | undefined {

@@ -1,7 +1,7 @@
 import { restartChainOf } from '../decide/budget.ts';
 import type { Read } from '../decide/facts.ts';
 import { lackedCapacity, onDemand } from '../decide/remedies/capacity.ts';
-import { needsOf, policyIdOf, type Need } from '../decide/remedies/needs.ts';
+import { isDue, needsOf, policyIdOf, type Need } from '../decide/remedies/needs.ts';
 import type { ClusterPolicy, NodeType } from '../model/runs/clusters.ts';
 import { endingOf } from '../model/runs/results.ts';
 import { orFailure } from '../util/errors.ts';
@@ -25,9 +25,7 @@ export const remedyEvidence: EvidenceKind<{
     const computeFailedBefore = await readFailedBefore(context, needs);
     const open = needs
       .filter(({ cluster }) => typeof cluster !== 'string')
-      .filter(
-        ({ remedy, task }) => remedy === 'moreMemory' || loaded.choices.remedy || computeFailedBefore.has(task.key),
-      );
+      .filter((need) => isDue({ ...loaded, computeFailedBefore }, need));
     const [nodeTypes, clusterPolicies] = await Promise.all([
       open.some(({ remedy }) => remedy === 'moreMemory') ? orFailure(reader.clusters.nodeTypes()) : [],
       readEach(new Set(open.flatMap((need) => policyIdOf(need) ?? [])), CONCURRENCY, reader.clusters.policy),

@@ -1,6 +1,6 @@
 import { adviceOnLeft, awaitsOnlyInput, awaitsPerson } from '../model/advice.ts';
 import { nextHeldLookAt } from '../model/look-times.ts';
-import type { Outcome } from '../model/outcome.ts';
+import type { Outcome, OutcomeKind } from '../model/outcome.ts';
 import { hasWebhook, queueOf, type RecordChanges, type RunRecord } from '../model/run-record.ts';
 import { DAY, HOUR, MINUTE } from '../util/clock.ts';
 
@@ -22,8 +22,6 @@ const SCHEDULES = {
   heldWithWebhook: { ages: [30 * MINUTE, 4 * HOUR, DAY], thenEvery: 2 * DAY },
   unsuccessful: { ages: [...doubling(30 * MINUTE, 8), 3 * DAY] },
   unsuccessfulWithWebhook: { ages: [HOUR, 3 * DAY] },
-  /** Nobody wanted it repaired while it was held. */
-  expiredWithWebhook: { ages: [3 * DAY] },
   /** Whoever heard of this run's own failure may repair it after it has healed, got a new run or was left. */
   doneWith: { ages: [HOUR] },
   neverFailed: { ages: [] },
@@ -33,15 +31,20 @@ const SCHEDULES = {
 const isDoneWith = ({ kind, reasons }: Outcome) =>
   ['succeeded', 'duplicates', 'unverified'].includes(kind) || (kind === 'left' && reasons[0]?.code !== 'cancelled');
 
+/** Where a webhook would tell of a repair, these outcomes need less than the other unsuccessful ones. */
+const WITH_WEBHOOK: Partial<Record<OutcomeKind, Schedule>> = {
+  /** Nobody wanted it repaired while it was held. */
+  expired: { ages: [3 * DAY] },
+  restarted: SCHEDULES.doneWith,
+};
+
 function scheduleOf(record: RunRecord, outcome: Outcome): Schedule {
   const { unanswered, leftWatched, repairsSeen = 0 } = record;
   // A request of ours that may yet arrive is likelier than a person's, and is not left to a webhook.
   const trustsWebhook = hasWebhook(record) && !unanswered;
   if (awaitsPerson(outcome.kind)) return trustsWebhook ? SCHEDULES.heldWithWebhook : SCHEDULES.held;
-  if (trustsWebhook && outcome.kind === 'expired') return SCHEDULES.expiredWithWebhook;
-  if (trustsWebhook && outcome.kind === 'restarted') return SCHEDULES.doneWith;
   if (!isDoneWith(outcome) || unanswered || leftWatched)
-    return trustsWebhook ? SCHEDULES.unsuccessfulWithWebhook : SCHEDULES.unsuccessful;
+    return trustsWebhook ? (WITH_WEBHOOK[outcome.kind] ?? SCHEDULES.unsuccessfulWithWebhook) : SCHEDULES.unsuccessful;
   return repairsSeen > 0 || adviceOnLeft(outcome.reasons[0]) ? SCHEDULES.doneWith : SCHEDULES.neverFailed;
 }
 

@@ -40,6 +40,10 @@ export function needsOf({ job, failures }: Pick<Facts, 'job' | 'failures'>, task
   );
 }
 
+/** Capacity has to be lacking twice, unless a person has chosen the remedy. */
+export const isDue = (facts: Pick<Facts, 'choices' | 'computeFailedBefore'>, { remedy, task }: Need): boolean =>
+  remedy !== 'onDemand' || Boolean(facts.choices.remedy) || facts.computeFailedBefore.has(task.key);
+
 function editableCluster(job: Job, task: TaskDefinition, side: Side | undefined): Need['cluster'] {
   const own = innerSettings(task);
   if (own.run_job_task) return 'it runs another job, which has its own compute';

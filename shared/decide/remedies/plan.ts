@@ -11,7 +11,7 @@ import { onDemand } from './capacity.ts';
 import { editsUsed, isForFailure } from './history.ts';
 import type { Lever } from './lever.ts';
 import { moreMemory, nodeTypeOf } from './memory.ts';
-import { needsOf, policyIdOf, type Need } from './needs.ts';
+import { isDue, needsOf, policyIdOf, type Need } from './needs.ts';
 import { withChanges } from './owners-settings.ts';
 
 /** What can be done about a need: `offered` would help and is not allowed. */
@@ -32,8 +32,8 @@ export const isOn = ({ policy }: Pick<Facts, 'policy'>, remedy: Remedy): boolean
 
 export function planRemedies(facts: Facts, tasks: readonly TaskProgress[]): RemedyPlan {
   const obstacle = obstacleToEditing(facts);
-  const needs = needsOf(facts, tasks).filter((need) => isDue(facts, need));
-  const inVain = needs.filter((need) => need.isSuspected && hadMoreMemory(facts, need)).map(({ task }) => task.key);
+  const needs = needsOf(facts, tasks).filter((need) => isDue(facts, need) && !isExplainedByInput(facts, need));
+  const inVain = needs.filter((need) => wasSuspectedInVain(facts, need)).map(({ task }) => task.key);
   const kept = keptChanges(facts, tasks).filter(
     (one) => !one.isSuspected || !one.tasks.every((key) => inVain.includes(key)),
   );
@@ -46,13 +46,12 @@ export function planRemedies(facts: Facts, tasks: readonly TaskProgress[]): Reme
   return { answers, changes: obstacle ? [] : merged([...kept, ...applied]) };
 }
 
-/** Capacity has to be lacking twice, and memory is not suspected where a late input explains the failure. */
-function isDue(facts: Facts, { remedy, task, failure, isSuspected }: Need): boolean {
-  if (remedy === 'onDemand') return Boolean(facts.choices.remedy) || facts.computeFailedBefore.has(task.key);
-  return !isSuspected || !facts.inputs.some((input) => input.where === failure.where && isWatched(input));
-}
+/** Memory is not suspected where a late input explains the failure. */
+const isExplainedByInput = ({ inputs }: Facts, { failure, isSuspected }: Need) =>
+  isSuspected && inputs.some((input) => input.where === failure.where && isWatched(input));
 
-const hadMoreMemory = (facts: Facts, { task }: Need) =>
+const wasSuspectedInVain = (facts: Facts, { task, isSuspected }: Need) =>
+  isSuspected &&
   editsUsed(facts).some(({ changes }) =>
     changes.some((one) => one.remedy === 'moreMemory' && one.tasks.includes(task.key)),
   );
@@ -88,7 +87,7 @@ function keptChanges(facts: Facts, tasks: readonly TaskProgress[]): ClusterChang
 /** Nothing if the need has been seen to already. */
 function answer(facts: Facts, need: Need, kept: readonly ClusterChange[]): Answer | undefined {
   const { remedy, cluster, task, failure, side, isSuspected } = need;
-  if (isSuspected && hadMoreMemory(facts, need))
+  if (wasSuspectedInVain(facts, need))
     return { need, kind: 'impossible', why: 'it has failed in the same way with more memory' };
   if (typeof cluster === 'string') return { need, kind: 'impossible', why: cluster };
   const policy = facts.clusterPolicies.get(policyIdOf(need) ?? '') ?? {};

@@ -73,11 +73,14 @@ export class Fetcher {
     await pMap(resources, once, { concurrency: CONCURRENCY });
   }
 
-  /** What its folder's listing says of a path, if that has been fetched. `null` if it is not there. */
-  listed(path: string): CodeObject | null | undefined {
+  /** What its folder's listing says of a path, if that has been fetched and has it. */
+  listed(path: string): CodeObject | undefined {
+    return this.#siblingsOf(path)?.find(({ name }) => name === posix.basename(path));
+  }
+
+  #siblingsOf(path: string): CodeObject[] | undefined {
     const siblings = this.answers.get(`list ${posix.dirname(path)}`);
-    if (!siblings || siblings instanceof Unreadable) return undefined;
-    return (siblings.value as CodeObject[]).find(({ name }) => name === posix.basename(path)) ?? null;
+    return siblings instanceof Unreadable ? undefined : (siblings?.value as CodeObject[] | undefined);
   }
 
   async #answer(resource: Resource): Promise<void> {
@@ -187,8 +190,8 @@ export class Fetcher {
   }
 
   #fromDatabricks(path: string, kind: 'file' | 'notebook') {
+    if (!this.#siblingsOf(path)) return this.#code.download(path, kind);
     const listed = this.listed(path);
-    if (listed === undefined) return this.#code.download(path, kind);
     return listed?.kind === kind ? this.#code.download(path, kind, listed) : undefined;
   }
 

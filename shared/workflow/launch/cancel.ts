@@ -1,10 +1,4 @@
-import {
-  awaitAcceptedRepair,
-  checkClaim,
-  currentClaim,
-  recentUnansweredClaim,
-  unclearSendsOf,
-} from '../../decide/claims.ts';
+import { awaitAcceptedRepair, checkClaim, currentClaim, hasUnansweredRequest } from '../../decide/claims.ts';
 import type { LoadedRun } from '../../decide/facts.ts';
 import { endedWithFailures, stillGoing } from '../../decide/prechecks.ts';
 import { readNamedRun } from '../../evidence/load.ts';
@@ -58,9 +52,7 @@ export async function cancel(
   const running = key === undefined ? stillGoing(loaded)?.code === 'active' : target.status.phase !== 'ended';
   if (running) acceptedId(await workspace.databricks.jobs.cancel(target.id), 'the cancellation');
   else await forestallRepair(services, ref, loaded);
-  // Its time to show has run out, but nothing can take back a request that Databricks may have.
-  const outstanding =
-    (claim && unclearSendsOf(claim) > 0) || recentUnansweredClaim(loaded) || (!running && awaitAcceptedRepair(loaded));
+  const outstanding = hasUnansweredRequest(loaded) || (!running && awaitAcceptedRepair(loaded));
 
   if (key !== undefined) {
     // The attempt may have failed by itself just before the request arrived.
