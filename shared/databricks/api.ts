@@ -22,7 +22,7 @@ export const databricksOver = (http: Http, connection: Connection, warehouseId?:
   /** Present where it was configured. */
   workspaceId: connection.workspaceId,
   jobs: jobsApi(http),
-  clusters: clustersApi(http),
+  clusters: clustersApi(http, connection.clock),
   code: codeApi(http, connection, gitTokens),
   storage: storageApi(http, connection.clock),
   /** Absent when no SQL warehouse is configured. */

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import type { ClusterEvent, ClusterPolicy, NodeType } from '../model/runs/clusters.ts';
+import { recentCalls } from '../util/call-cache.ts';
+import { HOUR, type Clock } from '../util/clock.ts';
 import type { Http } from './http.ts';
 import { parseJson } from './json.ts';
 import { quoted } from './messages.ts';
@@ -57,11 +59,21 @@ const eventSchema = z
     reason: details?.reason?.code,
   }));
 
-export const clustersApi = (http: Http) => ({
-  nodeTypes: async (): Promise<NodeType[]> => {
-    const call = { path: '/api/2.1/clusters/list-node-types' };
-    return (await http.read('the node types', call, z.object({ node_types: listOf(nodeTypeSchema) }))).node_types;
-  },
+/** It takes Can Use on the policy. */
+export async function readClusterPolicy(http: Http, id: string): Promise<ClusterPolicy> {
+  const call = { path: '/api/2.0/policies/clusters/get', query: { policy_id: id } };
+  return (await http.read(`cluster policy ${quoted(id)}`, call, policySchema)).definition;
+}
+
+/** The list has hundreds of entries, and changes when a cloud brings out new machines. */
+const NODE_TYPES_CACHE_MS = 6 * HOUR;
+
+export const clustersApi = (http: Http, clock: Clock, recently = recentCalls(clock, 1)) => ({
+  nodeTypes: (): Promise<NodeType[]> =>
+    recently('node types', NODE_TYPES_CACHE_MS, async () => {
+      const call = { path: '/api/2.1/clusters/list-node-types' };
+      return (await http.read('the node types', call, z.object({ node_types: listOf(nodeTypeSchema) }))).node_types;
+    }),
 
   /** One page of a cluster's events of these types, newest first. It is a POST that changes nothing. */
   events: async (id: string, types: readonly string[], from: number, to: number): Promise<ClusterEvent[]> => {
@@ -71,9 +83,5 @@ export const clustersApi = (http: Http) => ({
       .events;
   },
 
-  /** It takes Can Use on the policy. */
-  policy: async (id: string): Promise<ClusterPolicy> => {
-    const call = { path: '/api/2.0/policies/clusters/get', query: { policy_id: id } };
-    return (await http.read(`cluster policy ${quoted(id)}`, call, policySchema)).definition;
-  },
+  policy: (id: string) => readClusterPolicy(http, id),
 });

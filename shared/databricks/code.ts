@@ -5,9 +5,10 @@ import type { CatalogTable, FolderEntry } from '../effects/task-code.ts';
 import type { ClusterPolicy } from '../model/runs/clusters.ts';
 import type { RawSettings } from '../model/runs/run.ts';
 import { HOUR, MINUTE, SECOND } from '../util/clock.ts';
+import { recentCalls } from '../util/call-cache.ts';
 import { clamp } from '../util/clamp.ts';
 import { Forbidden, ignoring, NotFound } from '../util/errors.ts';
-import { clustersApi } from './clusters.ts';
+import { readClusterPolicy } from './clusters.ts';
 import type { Connection } from './credentials.ts';
 import { gitApi } from './git/api.ts';
 import type { GitTokens } from './git/tokens.ts';
@@ -119,20 +120,10 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
     maxSize: CACHE_BYTES / 4,
     sizeCalculation: ({ cells }) => cells.reduce((sum, { command }) => sum + command.length, 1),
   });
-  const recent = new LRUCache<string, { at: number; answer: Promise<unknown> }>({ max: 5000 });
-
-  /** Tasks that are read side by side share one call. A failure is not kept. */
-  function recently<T>(key: string, read: () => Promise<T>, keptMs = CACHE_MS): Promise<T> {
-    const [kept, now] = [recent.get(key), connection.clock.now()];
-    if (kept && now - kept.at < keptMs) return kept.answer as Promise<T>;
-    const answer = read();
-    answer.catch(() => recent.delete(key));
-    recent.set(key, { at: now, answer });
-    return answer;
-  }
+  const recently = recentCalls(connection.clock, 5000);
 
   const describeTable = (name: string) =>
-    recently(`table ${name}`, () => {
+    recently(`table ${name}`, CACHE_MS, () => {
       const path = `/api/2.1/unity-catalog/tables/${encodeURIComponent(name)}`;
       const call = { path, query: { include_browse: true }, any404IsMissing: true };
       return http.read(`table ${quoted(name)}`, call, table).catch(ignoring(NotFound));
@@ -182,7 +173,7 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
     /** A folder becomes one only by being made anew. So an answer stands for longer if a file below is older than it. */
     isGitFolder: (folder: string, fileSavedAt = Infinity) => {
       const keptMs = clamp(connection.clock.now() - fileSavedAt - MINUTE, CACHE_MS, GIT_FOLDER_CACHE_MS);
-      return recently(`folder ${folder}`, async () => (await status(folder))?.isGitFolder, keptMs);
+      return recently(`folder ${folder}`, keptMs, async () => (await status(folder))?.isGitFolder);
     },
 
     /** The notebook that an attempt ran, as it left it. Results can come late, so only a final one is kept. */
@@ -212,7 +203,7 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
 
     /** The setting is absent until an admin saves it, and a workspace without Unity Catalog has no metastore. */
     defaultCatalog: () =>
-      recently('catalog', async () => {
+      recently('catalog', CACHE_MS, async () => {
         const ask = <T>(path: string, schema: z.ZodType<T>) =>
           http.read('the default catalog', { path, any404IsMissing: true }, schema).catch(ignoring(NotFound));
         const setting = await ask(DEFAULT_NAMESPACE, defaultNamespace).catch(ignoring(Forbidden));
@@ -223,10 +214,10 @@ export function codeApi(http: Http, connection: Connection, gitTokens?: GitToken
 
     /** Those that can choose a catalog: of an all-purpose cluster, or as a policy sets them. */
     computeSettings: (kind: 'cluster' | 'policy', id: string) =>
-      recently<RawSettings | undefined>(`${kind} ${id}`, () =>
+      recently<RawSettings | undefined>(`${kind} ${id}`, CACHE_MS, () =>
         kind === 'cluster'
           ? get(`cluster ${quoted(id)}`, '/api/2.1/clusters/get', { cluster_id: id }, cluster)
-          : clustersApi(http).policy(id).then(settingsOf, ignoring(NotFound)),
+          : readClusterPolicy(http, id).then(settingsOf, ignoring(NotFound)),
       ),
 
     /** The tables and views that a view reads, and none for anything else. `undefined` if they are not all shown. */

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import * as z from 'zod';
 import type { ExternalVolume } from '../model/input.ts';
+import { recentCalls } from '../util/call-cache.ts';
 import { MINUTE, type Clock } from '../util/clock.ts';
 import { orRefusal, ReadFailed } from '../util/errors.ts';
 import type { Http } from './http.ts';
@@ -48,11 +49,8 @@ export function externalVolumes(http: Http, clock: Clock): () => Promise<Externa
     );
   }
 
-  let kept: { at: number; volumes: ExternalVolume[] } | undefined;
-  return async () => {
-    if (!kept || clock.now() - kept.at >= CACHE_MS) kept = { volumes: await read(), at: clock.now() };
-    return kept.volumes;
-  };
+  const recently = recentCalls(clock, 1);
+  return () => recently('volumes', CACHE_MS, read);
 }
 
 const locationsPage = z.object({

@@ -37,20 +37,25 @@ const runsSchema = z.object({
   /** Those of them that Databricks has once denied knowing. */
   doubted: idSet,
   /** Those of them whose success would leave nothing to do. */
-  deferrable: idSet.optional(),
+  deferrable: idSet.prefault([]),
   /** Those of them whose length has been checked, and when to check it again. */
-  long: byId(z.object({ lookAt: z.number(), told: longRunSchema.optional() })).optional(),
+  long: byId(z.object({ lookAt: z.number(), told: longRunSchema.optional() })).prefault([]),
   /** The jobs that have no task that may be retried. */
   withoutRetries: idSet.optional(),
   /** Endings that were none of ours, until they have been listed for the last time. A job may be opted in meanwhile. */
-  passedOver: byId(z.object({ startedAt: z.number(), endedAt: z.number() })).optional(),
+  passedOver: byId(z.object({ startedAt: z.number(), endedAt: z.number() })).prefault([]),
   /** How long the last successful run of each slow job took, by job id, the longest unseen first. */
-  usualMinutes: byId(z.number()).optional(),
+  usualMinutes: byId(z.number()).prefault([]),
 });
 
 /** Where the sweep of one workspace has got to. */
 export type SweepCursor = z.infer<typeof positionSchema> & z.infer<typeof runsSchema>;
 export const storedCursorSchema = positionSchema.required({ token: true }).and(unpacked(runsSchema));
+
+export const emptyCursor = (position: z.infer<typeof positionSchema>): SweepCursor => ({
+  ...position,
+  ...runsSchema.parse({ active: [], doubted: [] }),
+});
 
 export const toStoredCursor = ({
   active,
@@ -66,11 +71,10 @@ export const toStoredCursor = ({
   ...packed({
     active: [...active],
     doubted: [...doubted],
-    deferrable: deferrable && [...deferrable].filter((id) => active.has(id)).slice(0, MAX_OPTIONAL),
+    deferrable: [...deferrable].filter((id) => active.has(id)).slice(0, MAX_OPTIONAL),
     withoutRetries: withoutRetries && [...withoutRetries],
-    passedOver:
-      passedOver && [...passedOver].filter(([, { startedAt }]) => startedAt >= rest.seenUntil).slice(-MAX_OPTIONAL),
-    long: long && [...long].filter(([id]) => active.has(id)),
-    usualMinutes: usualMinutes && [...usualMinutes],
+    passedOver: [...passedOver].filter(([, { startedAt }]) => startedAt >= rest.seenUntil).slice(-MAX_OPTIONAL),
+    long: [...long].filter(([id]) => active.has(id)),
+    usualMinutes: [...usualMinutes],
   }),
 });

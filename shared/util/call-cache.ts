@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { Clock } from './clock.ts';
 
 /**
  * Keeps the answers of calls by key, up to a total size. Callers that come while a call is under way share it, and a
@@ -14,4 +15,17 @@ export function callCache<T>(maxSize: number, sizeOf: (answer: T) => number) {
     ignoreFetchAbort: true,
   });
   return async (key: string, call: () => Promise<T>): Promise<T> => (await cache.forceFetch(key, { context: call }))[0];
+}
+
+/** Keeps each answer for as long as its next caller allows. Callers share a call likewise, and a failure is not kept. */
+export function recentCalls(clock: Clock, max: number) {
+  const recent = new LRUCache<string, { at: number; answer: Promise<unknown> }>({ max });
+  return <T>(key: string, keptMs: number, call: () => Promise<T>): Promise<T> => {
+    const [kept, now] = [recent.get(key), clock.now()];
+    if (kept && now - kept.at < keptMs) return kept.answer as Promise<T>;
+    const answer = call();
+    answer.catch(() => recent.delete(key));
+    recent.set(key, { at: now, answer });
+    return answer;
+  };
 }

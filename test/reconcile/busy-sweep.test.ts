@@ -126,6 +126,47 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
     );
   });
 
+  const readsOf = ({ simulator }, runId, since) =>
+    simulator.records.requests.filter(({ at, query }) => at >= since && query.run_id === runId);
+
+  it('does not look up a failure that the coordinator has just read', async () => {
+    const settings = { mode: 'ask', independentRuns: true };
+    const { world, start, jobIds } = await crowded(110, { webhooks: true, settings, jobs: [chain(['load'])] });
+    await world.advance(30 * MINUTE);
+    const runId = start({ ...FLAKY, durationMs: 37 * MINUTE }, jobIds[0]);
+    await world.ended(runId);
+    const since = world.clock.now() + 10 * SECOND;
+    await world.advance(10 * MINUTE);
+    expect((await world.outcome(runId)).kind).toBe('held');
+    expect([readsOf(world, runId, since), (await cursorOf(world)).active.has(runId)]).toEqual([[], false]);
+  });
+
+  it("is prompt with a person's later repair of that run, which fires no webhook", async () => {
+    const switches = { repairsFireWebhooks: false, refusesSingleTaskRepair: false };
+    const { world, start } = await crowded(130, { webhooks: true, switches, settings: { mode: 'observe' } });
+    await world.advance(30 * MINUTE);
+    const runId = start([{ ...FLAKY, durationMs: 37 * MINUTE }, { durationMs: 10 * MINUTE }]);
+    await world.ended(runId);
+    await world.advance(SECOND);
+    world.simulator.repair(runId);
+    await world.advance(15 * MINUTE);
+    expect((await world.record(runId)).repairsSeen).toBe(1);
+  });
+
+  it.each([
+    ['its first try', [], 0],
+    ['a repair, which it is timed from', [{ ...FLAKY, durationMs: 40 * MINUTE }], 1],
+  ])('reads a run that hangs only if the listing leaves it open: %s', async (_, before, repairs) => {
+    const options = { jobs: [chain(['extract', 'load'])], settings: { mode: 'auto', backoffSeconds: 0 } };
+    const { world, start, jobIds } = await crowded(130, options);
+    await world.ended(start({}, jobIds[0]));
+    const runId = start([...before, { durationMs: Infinity }], jobIds[0]);
+    await world.until(() => world.notices.some(({ type }) => type === 'long-run'), 2 * HOUR);
+    const { since, at, tasks } = world.notices.find(({ type }) => type === 'long-run');
+    expect([since, tasks]).toEqual([world.simulator.records.run(runId).rounds[repairs].acceptedAt, ['load']]);
+    expect(readsOf(world, runId, at)).toHaveLength(repairs);
+  });
+
   it('still reads a run that a webhook has wrongly called a success', async () => {
     const { world, start } = await crowded(240);
     const runId = start({ ...FLAKY, durationMs: 37 * MINUTE });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { HOUR, MINUTE, SECOND } from '../../shared/util/clock.ts';
 import { chain, graph, notebook } from '../../simulator/index.ts';
+import { remedyWorld } from '../remedies/support.ts';
 import { APPENDS, follow, READ } from '../support/by-code.ts';
 import { failing, FLAKY } from '../support/fixtures/errors.ts';
 import { startManagedWorld } from '../support/managed-world.ts';
@@ -108,6 +109,21 @@ describe("an attempt's error", () => {
   });
 });
 
+describe('the node types', () => {
+  it('are listed once for the remedies of several hours', async () => {
+    const { world, simulator, jobId, outcome } = await remedyWorld();
+    await outcome();
+    for (const [hours, listings] of [
+      [1, 1],
+      [6, 2],
+    ]) {
+      await world.advance(hours * HOUR);
+      expect((await outcome(simulator.start(jobId))).kind).toBe('succeeded');
+      expect(requests(world, 'clusters/list-node-types')).toHaveLength(listings);
+    }
+  });
+});
+
 describe('a launch that the cloud had no machines for', () => {
   it.each([
     ['AWS_INSUFFICIENT_INSTANCE_CAPACITY_FAILURE', 0],
@@ -120,6 +136,40 @@ describe('a launch that the cloud had no machines for', () => {
 });
 
 describe('a run of one task that got a new run', () => {
+  async function restarted(options) {
+    const world = await startManagedWorld({ switches: { refusesSingleTaskRepair: false }, ...options });
+    const outcomes = [FLAKY];
+    const runId = world.simulator.start(world.addJob(chain(['load']), { load: () => outcomes.shift() ?? {} }));
+    const reads = () => requests(world, 'jobs/runs/get').filter(({ query }) => query.run_id === runId);
+    return { world, runId, reads };
+  }
+
+  /** A step that has no client from an earlier pass, as after a cold start. */
+  const wrapServices = (services) => ({
+    ...services,
+    get workspaces() {
+      return services.workspaces.map((one) => ({ ...one, databricks: { ...one.databricks } }));
+    },
+  });
+
+  it.each([
+    ['warm', {}, 2],
+    ['cold', { wrapServices }, 3],
+  ])('is read to decide, to send, and to close it only by a cold function: %s', async (_, options, times) => {
+    const { world, runId, reads } = await restarted(options);
+    const { kind, successorId } = await world.outcome(runId);
+    expect([kind, reads().length]).toEqual(['restarted', times]);
+    expect((await world.outcome(successorId)).kind).toBe('succeeded');
+  });
+
+  it("is followed again if a person's repair crosses the request", async () => {
+    const { world, runId } = await restarted();
+    await world.until(() => requests(world, 'jobs/run-now').length > 0);
+    world.simulator.repair(runId);
+    await world.advance(30 * MINUTE);
+    expect(await world.record(runId)).toMatchObject({ repairsSeen: 1, outcome: { kind: 'succeeded' } });
+  });
+
   it("is read again after an hour, which finds a person's repair that fired no webhook", async () => {
     const switches = { repairsFireWebhooks: false, refusesSingleTaskRepair: false };
     const world = await startManagedWorld({ switches });

@@ -74,7 +74,9 @@ describe("today's readers", () => {
       { repairs: await dayItem(table, WORKSPACE, idIn(item), Date.parse(item.sk.slice(4))).read() },
     ],
     async 'sweep cursor'() {
-      const { active, doubted, ...rest } = await ledger.sweepCursor(WORKSPACE);
+      const { active, doubted, deferrable, long, passedOver, usualMinutes, ...rest } =
+        await ledger.sweepCursor(WORKSPACE);
+      expect([...deferrable, ...long, ...passedOver, ...usualMinutes]).toEqual([]);
       return [{ ...rest, packed: { active: [...active], doubted: [...doubted] } }];
     },
     outcomes: async () => (await readOutcomeRows(table, WORKSPACE, 0)).rows,

@@ -18,7 +18,7 @@ export interface TaskProgress {
 }
 
 /** Names the run's current state of repair. A claim, an approval and an outcome are each about one of these. */
-export const roundIdOf = (run: Run): string => run.rounds.at(-1)?.repairId ?? 'original';
+export const roundIdOf = (run: Pick<Run, 'rounds'>): string => run.rounds.at(-1)?.repairId ?? 'original';
 
 export const repairsOf = (run: Run): number => Math.max(0, run.rounds.length - 1);
 
@@ -30,7 +30,8 @@ export const earliestStartOf = ({ id, startedAt }: Attempt, run: Run): number =>
   startedAt || run.rounds.find(({ attemptIds }) => attemptIds.includes(id))?.startedAt || firstStartOf(run);
 
 /** When the run, or its latest repair, began. */
-export const latestStartOf = (run: Run): number => run.rounds.at(-1)?.startedAt || run.startedAt;
+export const latestStartOf = (run: Pick<Run, 'rounds' | 'startedAt'>): number =>
+  run.rounds.at(-1)?.startedAt || run.startedAt;
 export const latestEndOf = (run: Run): number => run.rounds.at(-1)?.endedAt || run.endedAt;
 
 /** Each once. */

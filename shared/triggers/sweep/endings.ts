@@ -1,8 +1,8 @@
-import type { SweepCursor } from '../../ledger/sweep-cursor.ts';
+import { emptyCursor, type SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { RunSummary } from '../../model/runs/run.ts';
 import { DAY, MINUTE } from '../../util/clock.ts';
 import { Forbidden, NotFound, orFailure, ReadFailed } from '../../util/errors.ts';
-import { deferSuccesses, noteDeferrable } from './deferral.ts';
+import { deferSuccesses, dropKnownFailures, noteDeferrable } from './deferral.ts';
 import { noteLength } from './long-runs.ts';
 import { WIDEST_SLICE_MS } from './spans.ts';
 import type { SweepContext } from './sweep.ts';
@@ -21,12 +21,7 @@ const BUSY_STARTS_A_MINUTE = 3;
 /** A run that may not be read is asked for by every sweep, until it is this old. */
 const FORBIDDEN_MS = DAY;
 
-export const firstCursor = (now: number): SweepCursor => ({
-  beganAt: now,
-  seenUntil: now - OVERLAP_MS,
-  active: new Map(),
-  doubted: new Set(),
-});
+export const firstCursor = (now: number): SweepCursor => emptyCursor({ beganAt: now, seenUntil: now - OVERLAP_MS });
 
 /** What a sweep lists, side by side. A listing of active runs that resumes tracks no newer ones, so nothing waits for it. */
 export const listingsFor = ({ spans, cursor }: SweepContext): ((context: SweepContext) => Promise<unknown>)[] =>
@@ -98,6 +93,7 @@ async function listActiveThenYoung(context: SweepContext): Promise<void> {
 export async function findMissing(context: SweepContext): Promise<void> {
   const { cursor, budget, seen } = context;
   deferSuccesses(context);
+  await dropKnownFailures(context);
   const missing = new Map([...cursor.active].filter(([id]) => !seen.has(id)));
   if (missing.size > 1) await budget.attempt(() => listEnded(context, missing));
   await budget.forEachRun(

@@ -1,11 +1,11 @@
 import { medianOf, readRecentDurations } from '../../evidence/durations.ts';
 import { latestStartOf, roundIdOf } from '../../model/runs/progress.ts';
 import { endingOf, hasJob, isContinuous } from '../../model/runs/results.ts';
-import type { Run, RunSummary } from '../../model/runs/run.ts';
+import type { RunSummary } from '../../model/runs/run.ts';
 import { DAY, HOUR, MINUTE } from '../../util/clock.ts';
 import { orFailure, ReadFailed, Unavailable } from '../../util/errors.ts';
 import type { SweepContext } from './sweep.ts';
-import { readManagedJob } from './triage.ts';
+import { mayHaveRetried, readManagedJob } from './triage.ts';
 
 // A task with no time-out can hang for ever, and never fails. The listings give the length of every run that ends for
 // nothing, so a run costs a call only once it is far past the last of its job's.
@@ -24,8 +24,14 @@ function allowedMs(durations: readonly number[]): number {
   return Math.max(LEAST_MS, TIMES_USUAL * medianOf(durations), Math.min(1.5 * durations.at(-1)!, DAY));
 }
 
-const tasksUnderWay = ({ attempts }: Run) =>
+const tasksUnderWay = ({ attempts }: RunSummary) =>
   attempts.filter(({ status }) => status.phase === 'active' && status.state !== 'BLOCKED').map(({ task }) => task.key);
+
+/** A listing has no repair history, so it will do only where it shows a task under way, and none that ran twice. */
+async function withRounds({ jobs }: SweepContext, listed: RunSummary) {
+  const isFirstTry = tasksUnderWay(listed).length > 0 && !mayHaveRetried(listed);
+  return isFirstTry ? { ...listed, rounds: [] } : orFailure(jobs.getRun(listed.id));
+}
 
 /** Makes no call, so that it never slows a listing. */
 export function noteLength({ services, cursor, longRunsDue }: SweepContext, run: RunSummary): void {
@@ -78,7 +84,7 @@ export async function checkLongRun(context: SweepContext, summary: RunSummary): 
     long.set(runId, { lookAt: NEVER });
     return;
   }
-  const run = await orFailure(databricks.jobs.getRun(runId));
+  const run = await withRounds(context, summary);
   if (run instanceof ReadFailed || run.status.phase === 'ended') return;
   const since = latestStartOf(run);
   // With no usual length to go by, a run that is still moving from task to task is not stuck.

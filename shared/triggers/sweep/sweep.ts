@@ -2,12 +2,11 @@ import type { JobsApi } from '../../databricks/jobs.ts';
 import type { Read } from '../../decide/facts.ts';
 import { editedJobs } from '../../ledger/job-edits.ts';
 import { readHeldJobs } from '../../ledger/backlog.ts';
-import { readSuccesses } from '../../ledger/successes.ts';
 import type { SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { Job, RunSummary } from '../../model/runs/run.ts';
 import { findWorkspace, type Services, type Workspace } from '../../services.ts';
 import { HOUR } from '../../util/clock.ts';
-import { noteJobsWithoutRetries } from './deferral.ts';
+import { noteJobsWithoutRetries, readReportedSuccesses } from './deferral.ts';
 import { handleDueRun } from './due.ts';
 import { findMissing, firstCursor, listingsFor } from './endings.ts';
 import { checkEditedJob } from './job-edits.ts';
@@ -22,9 +21,6 @@ const LISTINGS_SHARE = 0.4;
 /** While listings fail, new executions would likely die too. Spacing them out keeps a short outage from using them up. */
 const RESTART_DELAY_MS = HOUR;
 
-/** After a longer gap between sweeps, older successes are looked up like any other ending. */
-const REPORTS_FOR_MS = HOUR;
-
 /** What the parts of one sweep share. */
 export interface SweepContext {
   services: Services;
@@ -35,7 +31,7 @@ export interface SweepContext {
   queues: Record<'following' | 'held', ReadonlyMap<string, number>>;
   /** When each job that may have held runs is due, by id. */
   heldJobs: ReadonlyMap<string, number>;
-  cursor: SweepCursor & Required<Pick<SweepCursor, 'long' | 'usualMinutes' | 'deferrable' | 'passedOver'>>;
+  cursor: SweepCursor;
   spans: Spans;
   /** The runs that a webhook has said have succeeded since the last sweep. */
   reportedSuccesses: ReadonlySet<string>;
@@ -78,19 +74,8 @@ export async function sweep(services: Services, name: string, allowedMs: number)
     await budget.waitFor(budget.forEachRun(dueRuns(0), handleDue));
     throw error;
   });
-  const cursor = {
-    long: new Map(),
-    usualMinutes: new Map(),
-    deferrable: new Set<string>(),
-    passedOver: new Map(),
-    ...(saved ?? firstCursor(now)),
-  };
-  const reportedSuccesses = new Set<string>();
-  if (cursor.isBusy)
-    await budget.attempt(async () => {
-      const from = Math.max(cursor.endedUntil ?? 0, now - REPORTS_FOR_MS);
-      for (const id of await readSuccesses(ledger.table, name, from)) reportedSuccesses.add(id);
-    });
+  const cursor = saved ?? firstCursor(now);
+  const reportedSuccesses = await readReportedSuccesses({ services, workspace, cursor, budget });
   const context: SweepContext = {
     services,
     workspace,
