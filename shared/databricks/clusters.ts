@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { ClusterEvent, ClusterPolicy, NodeType } from '../model/runs/clusters.ts';
 import { recentCalls } from '../util/call-cache.ts';
 import { HOUR, type Clock } from '../util/clock.ts';
+import { ReadFailed } from '../util/errors.ts';
 import type { Http } from './http.ts';
 import { parseJson } from './json.ts';
 import { quoted } from './messages.ts';
@@ -35,6 +36,8 @@ const nodeTypeSchema = z
     photonWorker: type.photon_worker_capable ?? false,
     available: !type.is_deprecated && !type.is_hidden && !type.node_info?.status.length,
   }));
+
+const nodeTypesSchema = z.object({ node_types: listOf(nodeTypeSchema) });
 
 const limitSchema = z.object({
   type: text,
@@ -72,7 +75,9 @@ export const clustersApi = (http: Http, clock: Clock, recently = recentCalls(clo
   nodeTypes: (): Promise<NodeType[]> =>
     recently('node types', NODE_TYPES_CACHE_MS, async () => {
       const call = { path: '/api/2.1/clusters/list-node-types' };
-      return (await http.read('the node types', call, z.object({ node_types: listOf(nodeTypeSchema) }))).node_types;
+      const { node_types: types } = await http.read('the node types', call, nodeTypesSchema);
+      if (types.length === 0) throw new ReadFailed('Databricks lists no node types');
+      return types;
     }),
 
   /** One page of a cluster's events of these types, newest first. It is a POST that changes nothing. */

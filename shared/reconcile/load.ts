@@ -2,7 +2,7 @@ import { budgetOf, repairsSpent } from '../decide/budget.ts';
 import type { LoadedRun } from '../decide/facts.ts';
 import { notManaged, stillGoing } from '../decide/prechecks.ts';
 import { withJobEdits } from '../evidence/job-edits.ts';
-import { identityFromRun, loadRun } from '../evidence/load.ts';
+import { identityFromRun, loadRun, readJobRun } from '../evidence/load.ts';
 import { leave } from '../model/reasons.ts';
 import { repairsOf, roundIdOf } from '../model/runs/progress.ts';
 import { hasJob } from '../model/runs/results.ts';
@@ -27,14 +27,13 @@ import { GATES, passGates } from './gates/gates.ts';
 import { unlockJob } from './gates/job-lock.ts';
 import { passOn, triggerReconcile } from './lease.ts';
 import { whileQuerying } from './polling.ts';
-import { readRun } from './read-run.ts';
 
 /** A pass through the loop adds at most about 20 events to a history that may hold 25,000, retries aside. */
 export const MAX_INSPECTIONS = 800;
 
 /** Reads the run, with its job and its policy. Returns a result instead if there is nothing to decide in this pass. */
 export async function load(start: ReconcileContext, earlierPasses: number): Promise<LoadedContext | Result> {
-  const { services, record } = start;
+  const { services, workspace, record } = start;
   if (earlierPasses >= MAX_INSPECTIONS) {
     await triggerReconcile(services, record, {}, record.lease);
     return handOver(start, 'history-full');
@@ -56,7 +55,7 @@ export async function load(start: ReconcileContext, earlierPasses: number): Prom
   }
   const unblocked = withUpdate(blocked.context, { patch: { parked: undefined, behind: undefined } });
 
-  const run = await orFailure(readRun(unblocked));
+  const run = await orFailure(readJobRun(workspace, record.runId));
   if (run instanceof ReadFailed) return whenUnreadable(unblocked, run);
   if (run.id !== record.runId) {
     await passOn(services, record, run.id);

@@ -129,28 +129,16 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
   const readsOf = ({ simulator }, runId, since) =>
     simulator.records.requests.filter(({ at, query }) => at >= since && query.run_id === runId);
 
-  it('does not look up a failure that the coordinator has just read', async () => {
-    const settings = { mode: 'ask', independentRuns: true };
-    const { world, start, jobIds } = await crowded(110, { webhooks: true, settings, jobs: [chain(['load'])] });
+  it("finds at the next sweep a person's short repair, whose webhook is lost, of a run that is held", async () => {
+    const options = { webhooks: true, settings: { mode: 'ask' }, jobs: [chain(['extract', 'load'])] };
+    const { world, start, jobIds } = await crowded(110, { ...options, switches: { repairsFireWebhooks: false } });
     await world.advance(30 * MINUTE);
-    const runId = start({ ...FLAKY, durationMs: 37 * MINUTE }, jobIds[0]);
+    const runId = start([{ ...FLAKY, durationMs: 35 * MINUTE }, { durationMs: SECOND }], jobIds[0]);
     await world.ended(runId);
-    const since = world.clock.now() + 10 * SECOND;
-    await world.advance(10 * MINUTE);
-    expect((await world.outcome(runId)).kind).toBe('held');
-    expect([readsOf(world, runId, since), (await cursorOf(world)).active.has(runId)]).toEqual([[], false]);
-  });
-
-  it("is prompt with a person's later repair of that run, which fires no webhook", async () => {
-    const switches = { repairsFireWebhooks: false, refusesSingleTaskRepair: false };
-    const { world, start } = await crowded(130, { webhooks: true, switches, settings: { mode: 'observe' } });
-    await world.advance(30 * MINUTE);
-    const runId = start([{ ...FLAKY, durationMs: 37 * MINUTE }, { durationMs: 10 * MINUTE }]);
-    await world.ended(runId);
-    await world.advance(SECOND);
+    await world.advance(10 * SECOND);
     world.simulator.repair(runId);
-    await world.advance(15 * MINUTE);
-    expect((await world.record(runId)).repairsSeen).toBe(1);
+    await world.advance(5 * MINUTE);
+    expect((await world.record(runId)).outcome.kind).toBe('succeeded');
   });
 
   it.each([
@@ -165,6 +153,21 @@ describe('the sweep of a busy workspace whose webhooks tell of successes', () =>
     const { since, at, tasks } = world.notices.find(({ type }) => type === 'long-run');
     expect([since, tasks]).toEqual([world.simulator.records.run(runId).rounds[repairs].acceptedAt, ['load']]);
     expect(readsOf(world, runId, at)).toHaveLength(repairs);
+  });
+
+  it('does not time a repair that runs only a renamed task from the start of the run', async () => {
+    const options = { jobs: [chain(['extract', 'load'])], settings: { mode: 'ask' } };
+    const { world, start, jobIds } = await crowded(130, options);
+    await world.ended(start({}, jobIds[0]));
+    const runId = start({ ...FLAKY, durationMs: 30 * MINUTE }, jobIds[0]);
+    await world.ended(runId);
+    await world.advance(40 * MINUTE);
+    world.simulator.editJob(jobIds[0], ({ tasks }) => void (tasks[1].task_key = 'fill'));
+    world.simulator.behave({ fill: { durationMs: 20 * MINUTE } }, jobIds[0]);
+    world.simulator.repair(runId, { rerun_tasks: ['fill'] });
+    await world.advance(15 * MINUTE);
+    expect(world.simulator.records.run(runId).active).toBe(true);
+    expect(world.notices.filter(({ type }) => type === 'long-run')).toEqual([]);
   });
 
   it('still reads a run that a webhook has wrongly called a success', async () => {

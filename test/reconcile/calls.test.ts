@@ -122,6 +122,15 @@ describe('the node types', () => {
       expect(requests(world, 'clusters/list-node-types')).toHaveLength(listings);
     }
   });
+
+  it('are asked for again after an empty answer', async () => {
+    const before = ({ faults }) => faults.add({ on: 'clusters/list-node-types', status: 200, body: '{}', times: 1 });
+    const { world, simulator, jobId, outcome } = await remedyWorld({ before });
+    await outcome();
+    await world.advance(HOUR);
+    expect((await outcome(simulator.start(jobId))).kind).toBe('succeeded');
+    expect(requests(world, 'clusters/list-node-types')).toHaveLength(2);
+  });
 });
 
 describe('a launch that the cloud had no machines for', () => {
@@ -136,40 +145,6 @@ describe('a launch that the cloud had no machines for', () => {
 });
 
 describe('a run of one task that got a new run', () => {
-  async function restarted(options) {
-    const world = await startManagedWorld({ switches: { refusesSingleTaskRepair: false }, ...options });
-    const outcomes = [FLAKY];
-    const runId = world.simulator.start(world.addJob(chain(['load']), { load: () => outcomes.shift() ?? {} }));
-    const reads = () => requests(world, 'jobs/runs/get').filter(({ query }) => query.run_id === runId);
-    return { world, runId, reads };
-  }
-
-  /** A step that has no client from an earlier pass, as after a cold start. */
-  const wrapServices = (services) => ({
-    ...services,
-    get workspaces() {
-      return services.workspaces.map((one) => ({ ...one, databricks: { ...one.databricks } }));
-    },
-  });
-
-  it.each([
-    ['warm', {}, 2],
-    ['cold', { wrapServices }, 3],
-  ])('is read to decide, to send, and to close it only by a cold function: %s', async (_, options, times) => {
-    const { world, runId, reads } = await restarted(options);
-    const { kind, successorId } = await world.outcome(runId);
-    expect([kind, reads().length]).toEqual(['restarted', times]);
-    expect((await world.outcome(successorId)).kind).toBe('succeeded');
-  });
-
-  it("is followed again if a person's repair crosses the request", async () => {
-    const { world, runId } = await restarted();
-    await world.until(() => requests(world, 'jobs/run-now').length > 0);
-    world.simulator.repair(runId);
-    await world.advance(30 * MINUTE);
-    expect(await world.record(runId)).toMatchObject({ repairsSeen: 1, outcome: { kind: 'succeeded' } });
-  });
-
   it("is read again after an hour, which finds a person's repair that fired no webhook", async () => {
     const switches = { repairsFireWebhooks: false, refusesSingleTaskRepair: false };
     const world = await startManagedWorld({ switches });

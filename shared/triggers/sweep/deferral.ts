@@ -2,7 +2,7 @@ import { readSuccesses } from '../../ledger/successes.ts';
 import { MAX_OPTIONAL } from '../../ledger/sweep-cursor.ts';
 import { mayBeRetried } from '../../model/runs/retries.ts';
 import type { Attempt, RunSummary } from '../../model/runs/run.ts';
-import { HOUR, SECOND } from '../../util/clock.ts';
+import { HOUR } from '../../util/clock.ts';
 import { orFailure } from '../../util/errors.ts';
 import { MAX_LOOK_GAP_MS } from './held-jobs.ts';
 import type { SweepContext } from './sweep.ts';
@@ -11,8 +11,6 @@ import { isAwaited, mayHaveRetried } from './triage.ts';
 // Which tracked runs need no look-up when they end. A webhook is only a hint, so each is still read, but later.
 
 const RELIST_JOBS_MS = 6 * HOUR;
-
-const defers = ({ spans, reportedSuccesses }: SweepContext) => spans.trails && reportedSuccesses.size > 0;
 
 /** After a longer gap between sweeps, older successes are looked up like any other ending. */
 const REPORTS_FOR_MS = HOUR;
@@ -33,8 +31,9 @@ export async function readReportedSuccesses({
 
 /** A run need not repeat its tasks' retry settings, so they are taken from a listing of the jobs. */
 export async function noteJobsWithoutRetries(context: SweepContext): Promise<void> {
-  const { jobs, cursor, budget } = context;
-  if (!defers(context) || budget.startedAt - (cursor.jobsListedAt ?? 0) < RELIST_JOBS_MS) return;
+  const { jobs, cursor, spans, reportedSuccesses, budget } = context;
+  const defers = spans.trails && reportedSuccesses.size > 0;
+  if (!defers || budget.startedAt - (cursor.jobsListedAt ?? 0) < RELIST_JOBS_MS) return;
   const found = new Set<string>();
   [cursor.withoutRetries, cursor.jobsListedAt] = [found, budget.startedAt];
   async function list() {
@@ -76,24 +75,4 @@ export function noteDeferrable(context: SweepContext, run: RunSummary): void {
 export function deferSuccesses({ cursor, seen, reportedSuccesses }: SweepContext): void {
   for (const id of cursor.deferrable.intersection(reportedSuccesses))
     if (!seen.has(id) && (cursor.active.get(id) ?? 0) > cursor.seenUntil) cursor.active.delete(id);
-}
-
-/**
- * Stops tracking those whose failure the coordinator has read since the last sweep, and is to read again. Had a sweep
- * come just then, it would have seen no more.
- */
-export async function dropKnownFailures(context: SweepContext): Promise<void> {
-  const { services, workspace, cursor, seen, reportedSuccesses, budget } = context;
-  // Where no webhook tells of successes, nearly every record would be asked for in vain.
-  if (!defers(context)) return;
-  const lastSweepAt = budget.startedAt - (services.sweepSeconds ?? 0) * SECOND;
-  const unseen = [...cursor.active.keys()].flatMap((id) => (seen.has(id) || reportedSuccesses.has(id) ? [] : { id }));
-  await budget.forEachRun(unseen, async ({ id }) => {
-    const {
-      endedAt = 0,
-      dueAt,
-      heard,
-    } = (await services.ledger.record({ workspace: workspace.name, runId: id })) ?? {};
-    if (heard?.failed && endedAt > lastSweepAt && dueAt !== undefined && !seen.has(id)) cursor.active.delete(id);
-  });
 }

@@ -2,7 +2,7 @@ import { emptyCursor, type SweepCursor } from '../../ledger/sweep-cursor.ts';
 import type { RunSummary } from '../../model/runs/run.ts';
 import { DAY, MINUTE } from '../../util/clock.ts';
 import { Forbidden, NotFound, orFailure, ReadFailed } from '../../util/errors.ts';
-import { deferSuccesses, dropKnownFailures, noteDeferrable } from './deferral.ts';
+import { deferSuccesses, noteDeferrable } from './deferral.ts';
 import { noteLength } from './long-runs.ts';
 import { WIDEST_SLICE_MS } from './spans.ts';
 import type { SweepContext } from './sweep.ts';
@@ -93,7 +93,6 @@ async function listActiveThenYoung(context: SweepContext): Promise<void> {
 export async function findMissing(context: SweepContext): Promise<void> {
   const { cursor, budget, seen } = context;
   deferSuccesses(context);
-  await dropKnownFailures(context);
   const missing = new Map([...cursor.active].filter(([id]) => !seen.has(id)));
   if (missing.size > 1) await budget.attempt(() => listEnded(context, missing));
   await budget.forEachRun(

@@ -2,7 +2,7 @@ import { medianOf, readRecentDurations } from '../../evidence/durations.ts';
 import { latestStartOf, roundIdOf } from '../../model/runs/progress.ts';
 import { endingOf, hasJob, isContinuous } from '../../model/runs/results.ts';
 import type { RunSummary } from '../../model/runs/run.ts';
-import { DAY, HOUR, MINUTE } from '../../util/clock.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../util/clock.ts';
 import { orFailure, ReadFailed, Unavailable } from '../../util/errors.ts';
 import type { SweepContext } from './sweep.ts';
 import { mayHaveRetried, readManagedJob } from './triage.ts';
@@ -15,6 +15,7 @@ const TIMES_USUAL = 3;
 const LEAST_MS = HOUR;
 /** For a job that has no successful run to go by. */
 const WITHOUT_HISTORY_MS = 6 * HOUR;
+const FRESH_MS = 10 * SECOND;
 const MAX_JOBS = 5000;
 const NEVER = Number.MAX_SAFE_INTEGER;
 
@@ -27,10 +28,14 @@ function allowedMs(durations: readonly number[]): number {
 const tasksUnderWay = ({ attempts }: RunSummary) =>
   attempts.filter(({ status }) => status.phase === 'active' && status.state !== 'BLOCKED').map(({ task }) => task.key);
 
-/** A listing has no repair history, so it will do only where it shows a task under way, and none that ran twice. */
-async function withRounds({ jobs }: SweepContext, listed: RunSummary) {
-  const isFirstTry = tasksUnderWay(listed).length > 0 && !mayHaveRetried(listed);
-  return isFirstTry ? { ...listed, rounds: [] } : orFailure(jobs.getRun(listed.id));
+/** A listing has no repair history. So it will do only while it is fresh, and shows a run with nothing to have repaired. */
+async function withRounds({ jobs, services, budget }: SweepContext, listed: RunSummary) {
+  const isFresh = services.clock.now() - budget.startedAt < FRESH_MS;
+  const isGoingWell = listed.attempts.every(
+    ({ status }) => status.phase === 'active' || endingOf(status) === 'succeeded',
+  );
+  const isFirstTry = isGoingWell && tasksUnderWay(listed).length > 0 && !mayHaveRetried(listed);
+  return isFresh && isFirstTry ? { ...listed, rounds: [] } : orFailure(jobs.getRun(listed.id));
 }
 
 /** Makes no call, so that it never slows a listing. */
