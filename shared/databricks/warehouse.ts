@@ -2,6 +2,7 @@ import { parseHistory, type Commit } from '../model/delta/commits.ts';
 import { listLineage, parseLineage, type Lineage } from '../model/delta/lineage.ts';
 import { withRestoredVersions } from '../model/delta/restore-times.ts';
 import {
+  describeHistories,
   describeHistory,
   listFiles,
   listReaders,
@@ -22,7 +23,7 @@ import { WAIT_SECONDS, type SqlApi, type StatementResult } from './statements.ts
 export const SQL_CONCURRENCY = 10;
 
 /** The last is about as many rows as the 25 MiB of an inline result can hold. */
-const HISTORY_LIMITS = [64, 512, 4096, 32_768];
+const HISTORY_LIMITS = [64, 512, 4096, 32_768] as const;
 
 /** As many as a task may declare by name. Each costs a statement at every failure. */
 const MAX_TABLES_OF_A_SCHEMA = 500;
@@ -45,6 +46,8 @@ export const REUSE_MS = 30 * MINUTE;
  */
 const takesWrites = (type: string, format: string) =>
   !type.endsWith('VIEW') && !(type === 'FOREIGN' && format.endsWith('_FORMAT'));
+
+const commitsIn = (rows: Rows) => withRestoredVersions(parseHistory(rows));
 
 /** Polls for a caller that can sleep, until `isPending` no longer holds or a warehouse should long have started. */
 export async function awaitWarehouse<T>(
@@ -134,10 +137,19 @@ export class Warehouse {
   async history(table: string, isEnough: (commits: Commit[]) => boolean): Promise<Commit[]> {
     let commits: Commit[] = [];
     for (const limit of HISTORY_LIMITS) {
-      commits = withRestoredVersions(parseHistory(await this.#rows(describeHistory(table, limit))));
+      commits = commitsIn(await this.#rows(describeHistory(table, limit)));
       if (commits.length < limit || isEnough(commits)) break;
     }
     return commits;
+  }
+
+  /** The newest commits of each table, in one statement. It fails if any one of them cannot be read. */
+  async recentHistories(tables: readonly string[]): Promise<Map<string, Commit[]>> {
+    const { columns, cells } = await this.#rows(describeHistories(tables, HISTORY_LIMITS[0]));
+    const byPosition = Map.groupBy(cells, ([position]) => position);
+    return new Map(
+      tables.map((table, index) => [table, commitsIn({ columns, cells: byPosition.get(`${index}`) ?? [] })]),
+    );
   }
 
   /** The tables that `catalog.schema.*` stands for. */

@@ -107,6 +107,13 @@ const STATEMENTS: [string, (parts: Parts, context: Context) => ResultSet][] = [
     },
   ],
   [
+    `SELECT (?<position>\\d+) AS position, \\* FROM \\((?<inner>DESCRIBE HISTORY .+)\\)`,
+    ({ position, inner = '' }, context) => {
+      const { columns, rows } = executeSql(inner, context);
+      return { columns: { position: 'INT', ...columns }, rows: rows.map((row) => [Number(position), ...row]) };
+    },
+  ],
+  [
     `SELECT table_name, table_type, data_source_format FROM (?<catalog>${NAME})\\.information_schema\\.tables WHERE table_schema = :schema`,
     ({ catalog = '' }, { tables, parameters, principal }) => {
       const schema = parameters.get('schema');
@@ -212,8 +219,16 @@ const GRAMMAR = STATEMENTS.map(
   ([pattern, run]) => [new RegExp(`^${pattern.replaceAll(' ', '\\s+')}$`, 'is'), run] as const,
 );
 
+export const partsOfUnion = (statement: string): string[] => statement.split(/ UNION ALL (?=SELECT \d+ AS position)/);
+
 /** Runs one of the statements that tuckpoint sends. Any other is a SqlError. */
 export function executeSql(statement: string, context: Context): ResultSet {
+  const united = partsOfUnion(statement);
+  if (united.length > 1) {
+    const results = united.map((part) => executeSql(part, context));
+    // A union keeps no order.
+    return { columns: results[0]!.columns, rows: results.flatMap(({ rows }) => rows).reverse() };
+  }
   for (const [pattern, run] of GRAMMAR) {
     const parts = pattern.exec(statement.trim())?.groups;
     if (parts) return run(parts, context);

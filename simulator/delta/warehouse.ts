@@ -4,7 +4,7 @@ import type { World } from '../core/world.ts';
 import type { Principal } from '../http/auth.ts';
 import { Delayed, type Routes } from '../http/gateway.ts';
 import type { Query, QueryHistory } from './query-history.ts';
-import { executeSql, type ResultSet } from './sql.ts';
+import { executeSql, partsOfUnion, type ResultSet } from './sql.ts';
 import { SqlError, type Tables } from './tables.ts';
 
 const requestSchema = z.object({
@@ -123,7 +123,7 @@ export class Warehouse {
     const { now, timeline, random } = this.#world;
     if (now >= this.#stopsAt) this.#readyAt = now + this.#world.duration('warehouseStartMs');
     const startsInMs = Math.max(0, this.#readyAt - now);
-    const endsInMs = startsInMs + this.#world.duration('statementMs');
+    const endsInMs = startsInMs + this.#world.duration('statementMs') * partsOfUnion(request.statement).length;
     const paidUntil = Number.isFinite(this.#stopsAt) ? Math.max(now, this.#stopsAt) : now;
     this.#stopsAt = now + endsInMs + this.#world.duration('warehouseIdleMs');
     this.awakeMs += this.#stopsAt - paidUntil;

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { WORKSPACE } from '../../cli/demo/system.ts';
 import { eventsOf } from '../../shared/notify/adapters/eventbridge.ts';
 import { compose } from '../../shared/notify/compose.ts';
@@ -149,6 +149,38 @@ test('what cannot be read is reported, and is compared once it can be', async ()
   expect([unread.map((line) => line.split(':')[0]), withdrawn]).toEqual([['Lineage', `The history of ${ORDERS}`], []]);
   world.simulator.faults.clear();
   expect((await world.audit()).withdrawn).toHaveLength(1);
+});
+
+describe('the histories of many tables', () => {
+  const TABLES = Array.from({ length: 25 }, (_, index) => `prod.sales.t${index}`);
+  const LAST = TABLES.at(-1);
+
+  /** The code replaces every table, and the run appends to the last. */
+  async function audited(afterwards = (_simulator) => {}) {
+    const world = await nightly([READ, ...TABLES.map((table) => REPLACES.replace(ORDERS, table))]);
+    await world.succeeds(TABLES.map((table) => ({ ...(table === LAST ? APPEND : OVERWRITE), table })));
+    afterwards(world.simulator);
+    const { unread } = await world.audit();
+    const singles = statementsOf(world).filter((verb) => verb === 'DESCRIBE').length;
+    return { unread, singles, all: statementsOf(world).length, missed: await missed(world) };
+  }
+
+  test('share statements', async () => {
+    expect(await audited()).toEqual({ unread: [], singles: 0, all: 3, missed: [appended(LAST)] });
+  });
+
+  test('are read one by one where a table that is not Delta fails its batch', async () => {
+    const found = await audited((simulator) => simulator.addTable(TABLES[21], [], { type: 'EXTERNAL', format: 'CSV' }));
+    expect(found).toMatchObject({ singles: 5, missed: [appended(LAST)] });
+    expect(found.unread).toEqual([expect.stringContaining(`The history of ${TABLES[21]}`)]);
+  });
+
+  test('go further back for one that has had many commits since', async () => {
+    const found = await audited((simulator) => {
+      for (let n = 0; n < 70; n += 1) simulator.write({ ...APPEND, table: LAST });
+    });
+    expect(found).toMatchObject({ unread: [], singles: 2, missed: [appended(LAST)] });
+  });
 });
 
 test('a day has a limit, a pass that runs out of time is carried on, and the other jobs come first tomorrow', async () => {

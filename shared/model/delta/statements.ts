@@ -31,6 +31,13 @@ export const describeHistory = (table: string, limit: number): Statement => ({
   sql: `DESCRIBE HISTORY ${tableInSql(table)} LIMIT ${limit}`,
 });
 
+/** The same of several tables, as Databricks' dbt adapter asks for it. `position` says which table a row is of. */
+export const describeHistories = (tables: readonly string[], limit: number): Statement => ({
+  sql: tables
+    .map((table, index) => `SELECT ${index} AS position, * FROM (${describeHistory(table, limit).sql})`)
+    .join(' UNION ALL '),
+});
+
 export function listTables(wildcard: string): Statement {
   const { catalog, schema } = partsOf(wildcard);
   return {

@@ -85,7 +85,7 @@ async function advance(
   const warehouse = new Warehouse(workspace.databricks.sql, clock, submitted, { submitUntil });
   const activity =
     samples.length > 0
-      ? await readTableActivity(warehouse, samples, audited, beganAt)
+      ? await readTableActivity(warehouse, { samples, audited, now: beganAt })
       : { lineage: [], histories: new Map() };
   if (!isLate && [activity.lineage, ...activity.histories.values()].some((read) => read instanceof StillRunning)) {
     underWay.submitted = warehouse.submitted;

@@ -1,22 +1,24 @@
-import { SQL_CONCURRENCY, type Warehouse } from '../../databricks/warehouse.ts';
+import type { Warehouse } from '../../databricks/warehouse.ts';
 import { lineageOf } from '../../decide/audit/compare.ts';
 import { CLOCK_SLACK_MS } from '../../decide/writes/suspects.ts';
-import { readEach } from '../../evidence/reader.ts';
 import type { AuditedJob } from '../../ledger/audit-cursor.ts';
 import type { Sample } from '../../model/audit-sample.ts';
-import { reachesBackTo } from '../../model/delta/commits.ts';
 import type { Lineage } from '../../model/delta/lineage.ts';
 import { DAY } from '../../util/clock.ts';
 import { digest } from '../../util/digest.ts';
 import { orFailure, ReadFailed, StillRunning } from '../../util/errors.ts';
+import { readHistories } from './histories.ts';
 
 // The audit's second half: what lineage and history say that the sampled runs did.
 
 /** Code that has been compared with everything is compared again after this. Until then, only with new tables. */
 const COMPARE_AGAIN_MS = 14 * DAY;
 
-/** A view has no history, and takes no rows. */
-const IS_A_VIEW = /\[EXPECT_TABLE_NOT_VIEW/;
+interface Compared {
+  samples: readonly Sample[];
+  audited: ReadonlyMap<string, AuditedJob>;
+  now: number;
+}
 
 export const digestOfTable = (table: string): string => digest(table).slice(0, 6);
 
@@ -52,38 +54,31 @@ export function tablesOf(sample: Sample, lineage: readonly Lineage[], known: Aud
   return [...new Set(tables)];
 }
 
+/** The earliest time that each table's history has to reach back to. */
+function tablesToRead({ samples, audited, now }: Compared, lineage: readonly Lineage[]): Map<string, number> {
+  const from = new Map<string, number>();
+  for (const sample of samples.toSorted((a, b) => b.startedAt - a.startedAt))
+    for (const table of tablesOf(sample, lineage, audited.get(sample.job.id), now))
+      from.set(table, sample.startedAt - CLOCK_SLACK_MS);
+  return from;
+}
+
 /**
- * One statement for lineage, and one for each table. Those that the code names are asked for while the warehouse starts,
- * so that all are answered in one wake. The warehouse's `submitted` says whether some are still to come.
+ * The tables that the code names are asked for while the warehouse starts, so that they are answered in the same wake
+ * as lineage. The warehouse's `submitted` says whether some are still to come.
  */
-export async function readTableActivity(
-  warehouse: Warehouse,
-  samples: readonly Sample[],
-  audited: ReadonlyMap<string, AuditedJob>,
-  now: number,
-) {
+export async function readTableActivity(warehouse: Warehouse, compared: Compared) {
+  const { samples, now } = compared;
   const runIds = samples.flatMap(({ runId, tasks }) => [runId, ...tasks.flatMap(({ attemptIds }) => attemptIds)]);
   const since = Math.min(now - 2 * DAY, ...samples.map(({ startedAt }) => startedAt));
   const readLineage = () => orFailure(warehouse.lineage(runIds, since));
-  function readHistories(lineage: readonly Lineage[], answered: (table: string) => boolean = () => false) {
-    const from = new Map<string, number>();
-    for (const sample of samples.toSorted((a, b) => b.startedAt - a.startedAt))
-      for (const table of tablesOf(sample, lineage, audited.get(sample.job.id), now))
-        if (!answered(table)) from.set(table, sample.startedAt - CLOCK_SLACK_MS);
-    return readEach(from.keys(), SQL_CONCURRENCY, async (table) => {
-      const commits = await orFailure(warehouse.history(table, (some) => reachesBackTo(some, from.get(table)!)));
-      if (commits instanceof ReadFailed && IS_A_VIEW.test(commits.message)) return [];
-      if (commits instanceof ReadFailed) throw commits;
-      if (!reachesBackTo(commits, from.get(table)!)) throw new ReadFailed('its history does not reach back to the run');
-      return commits;
-    });
-  }
 
   const first = await readLineage();
-  const early = first instanceof StillRunning ? await readHistories([]) : undefined;
-  const lineage = early?.size ? await readLineage() : first;
-  const isAnswered = (table: string) => Array.isArray(early?.get(table));
-  const late = await readHistories(lineage instanceof ReadFailed ? [] : lineage, isAnswered);
-  return { lineage, histories: new Map([...(early ?? []), ...late]) };
+  const named = tablesToRead(compared, []);
+  const early = await readHistories(warehouse, named);
+  const lineage = first instanceof StillRunning && early.size > 0 ? await readLineage() : first;
+  const all = tablesToRead(compared, lineage instanceof ReadFailed ? [] : lineage);
+  const late = await readHistories(warehouse, new Map([...all].filter(([table, from]) => named.get(table) !== from)));
+  return { lineage, histories: new Map([...early, ...late]) };
 }
 export type TableActivity = Awaited<ReturnType<typeof readTableActivity>>;
