@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { doctor } from '../../cli/commands/doctor.ts';
+import { HOUR } from '../../shared/util/clock.ts';
 import { chain } from '../../simulator/index.ts';
 import { FLAKY } from '../support/fixtures/errors.ts';
 import { test } from '../support/setup.ts';
@@ -13,11 +14,12 @@ test.for([
     'the default',
     {},
     'ok',
-    /\$0\.70 a DBU.*\$2\.80 an hour\. .*7 failures in the last 7 d.*\$43 a month.*\$5\.32\..*--auto-stop-mins 1$/,
+    /up to \$43 a month.*7 failures in the last 7 d.*\$0\.70 a DBU.*\$2\.80 an hour\. .*\$5\.32\..*Can Use.*--auto-stop-mins 1$/,
   ],
-  ['the cheapest', { auto_stop_mins: 1 }, 'ok', /1 idle minute\..*\$5\.32 a month.*anyway\.$/],
-  ['a classic one', CLASSIC, 'ok', /classic Small.*\$2\.64 an hour, and the cloud's charge/],
-  ['one that never stops', { auto_stop_mins: 0 }, 'warning', /never stops.*\$2,044 a month/],
+  ['the cheapest', { auto_stop_mins: 1 }, 'ok', /\$5\.32 a month.*1 idle minute\..*an hour\.$/],
+  ['a classic one', CLASSIC, 'warning', /classic Small.*\$2\.64 an hour, and the cloud's charge/],
+  ['one that never stops', { auto_stop_mins: 0 }, 'warning', /\$2,044 a month.*never stops/],
+  ['a large one', { cluster_size: 'Medium' }, 'warning', /up to \$259 a month/],
   ['a size that is not known', { cluster_size: 'Auto' }, 'ok', /not estimated/],
 ] as const)('doctor gives the cost of %s', async ([, settings, level, words], { setup }) => {
   const { simulator } = setup;
@@ -28,4 +30,15 @@ test.for([
   const { json } = await setup.run(doctor, { policy });
   const cost = json.findings.findLast(({ check }) => check === 'warehouse');
   expect(cost).toMatchObject({ level, message: expect.stringMatching(words) });
+});
+
+test("doctor counts last night's failures in a busy workspace", async ({ setup }) => {
+  const { simulator } = setup;
+  const managed = simulator.addJob(chain(['load'], { name: 'managed', max_concurrent_runs: 1000 }));
+  for (let n = 0; n < 5; n += 1) simulator.start(managed, { behaviours: { load: FLAKY } });
+  simulator.skip(15 * HOUR);
+  for (let n = 0; n < 600; n += 1) simulator.start(managed);
+  simulator.skip(HOUR);
+  const { json } = await setup.run(doctor, { policy });
+  expect(json.findings.findLast(({ check }) => check === 'warehouse').message).toMatch(/5 failures in the last 1 d/);
 });

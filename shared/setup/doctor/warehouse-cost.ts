@@ -35,12 +35,17 @@ type Priced = Required<Omit<WarehouseSettings, 'state'>>;
 
 const CHEAPEST: Priced = { type: 'serverless', size: '2X-Small', autoStopMinutes: 1, clusters: 1 };
 const HOW =
-  'The UI allows no stop under 5 minutes, so make it through the API: databricks warehouses create --name tuckpoint ' +
-  '--cluster-size 2X-Small --max-num-clusters 1 --warehouse-type PRO --enable-serverless-compute --auto-stop-mins 1';
+  'Make one, give tuckpoint Can Use on it, and set warehouseId or DATABRICKS_WAREHOUSE_ID to its id. The UI allows no ' +
+  'stop under 5 minutes, so run: databricks warehouses create --name tuckpoint --cluster-size 2X-Small ' +
+  '--max-num-clusters 1 --warehouse-type PRO --enable-serverless-compute --auto-stop-mins 1';
+
+/** In dollars a month. A smaller saving is mentioned, but is no warning. */
+const WORTH_A_WARNING = 50;
 
 const HOURS_A_MONTH = 730;
-const LONGEST_SAMPLE_MS = 7 * DAY;
+const SAMPLES_MS = [3 * HOUR, 12 * HOUR, DAY, 3 * DAY, 7 * DAY];
 const ENOUGH_RUNS = 500;
+const MOST_RUNS = 10_000;
 
 const hourly = ({ type, size, clusters }: Priced) => DBUS_AN_HOUR.get(size)! * clusters * TYPES[type].dollars;
 const dollars = (amount: number) => `$${amount < 10 ? amount.toFixed(2) : Math.round(amount).toLocaleString('en-US')}`;
@@ -55,13 +60,14 @@ function monthly(warehouse: Priced, failuresADay: number): number {
 
 const hasFailed = (run: RunSummary) => [run, ...run.attempts].some(({ status }) => endingOf(status) === 'failed');
 
-/** A busy workspace shows its rate in hours, so the period widens only until it holds enough runs. */
+/** The period widens until it holds enough runs. Failures gather at night, so it takes in a whole day unless that is too many. */
 async function sampleFailures(context: SetupContext, jobs: readonly Job[]) {
   const [now, ids] = [context.clock.now(), new Set(jobs.map(({ id }) => id))];
   let [runs, failures, periodMs] = [0, 0, 0];
-  while (runs < ENOUGH_RUNS && periodMs < LONGEST_SAMPLE_MS) {
+  for (const wider of SAMPLES_MS) {
+    if (runs >= (periodMs < DAY ? MOST_RUNS : ENOUGH_RUNS)) break;
     const to = now - periodMs;
-    periodMs = Math.min(Math.max(3 * HOUR, 4 * periodMs), LONGEST_SAMPLE_MS);
+    periodMs = wider;
     await scanRuns(context, { from: now - periodMs + 1, to }, true, (run) => {
       runs += 1;
       if (ids.has(run.jobId ?? '') && hasFailed(run)) failures += 1;
@@ -86,12 +92,17 @@ export async function checkWarehouseCost(
   const sample = await orFailure(sampleFailures(context, jobs));
   const rate = sample instanceof ReadFailed ? 0 : (sample.failures * DAY) / sample.periodMs;
   const [bill, least] = [monthly(warehouse, rate), monthly(CHEAPEST, rate)];
-  const basis =
+  const [bound, basis] =
     sample instanceof ReadFailed
-      ? `Recent failures could not be counted (${sample.message}). With none`
-      : `These jobs had ${count(sample.failures, 'failure')} in the last ${span(sample.periodMs)}. If each needs its tables read`;
-  const message = `${price} ${basis}, tuckpoint keeps it awake for about ${dollars(bill)} a month, less any time that it is running anyway.`;
+      ? ['at least', `That is with no failures, which could not be counted (${sample.message}).`]
+      : [
+          'up to',
+          `That is if every failure needs its tables read, which many do not: these jobs had ${count(sample.failures, 'failure')} in the last ${span(sample.periodMs)}.`,
+        ];
+  const message = `Keeping it awake would cost ${bound} ${dollars(bill)} a month, less any time that it runs anyway. ${basis} ${price}`;
   if (bill <= least) return ok('warehouse', message);
-  const advice = `A serverless 2X-Small that stops after 1 minute would cost about ${dollars(least)}. ${HOW}`;
-  return autoStopMinutes === 0 ? warning('warehouse', message, advice) : ok('warehouse', `${message} ${advice}`);
+  const advice = `A serverless 2X-Small that stops after 1 minute would cost ${bound} ${dollars(least)}. ${HOW}`;
+  return bill - least >= WORTH_A_WARNING
+    ? warning('warehouse', message, advice)
+    : ok('warehouse', `${message} ${advice}`);
 }
