@@ -1,5 +1,12 @@
+import { MINUTE } from '../../../shared/util/clock.ts';
 import type { DeployedSystem } from '../../simulation/layers/deployed-system.ts';
 import { sum } from '../statistics.ts';
+
+const DEFAULT_STOP_MS = 10 * MINUTE;
+
+/** For a warehouse with Databricks' default auto-stop, if statements at these times took none. */
+const awakeAtDefaultStop = (times: readonly number[]) =>
+  sum(times.map((at, index) => Math.min(DEFAULT_STOP_MS, (times[index + 1] ?? Infinity) - at)));
 
 /** Everything that is billed or rationed, so far. */
 export function consumptionOf(system: DeployedSystem) {
@@ -10,6 +17,7 @@ export function consumptionOf(system: DeployedSystem) {
     databricksCalls: sum(Object.values(calls)),
     statements: statements.length,
     warehouseAwakeMs,
+    awakeAtDefaultStopMs: awakeAtDefaultStop(statements.map(({ at }) => at)),
     invocations: sum(functions.map(({ invocations }) => invocations)),
     lambdaMs: sum(functions.map(({ durationMs }) => durationMs)),
     sweeps: lambda.sweep?.invocations ?? 0,

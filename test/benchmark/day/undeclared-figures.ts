@@ -76,6 +76,9 @@ export function undeclaredFigures(results: UndeclaredResults): Figure[] {
       nativeRetries: 0,
       atMost: 150,
     }),
+    eachWay('The same, had the warehouse its default 10 min auto-stop', ({ consumption }) =>
+      wholeBill({ ...consumption, warehouseAwakeMs: consumption.awakeAtDefaultStopMs }),
+    ),
     compare.idleBill(),
     compare.statements(),
     eachWay('Hours a day that they keep the warehouse awake', ({ consumption }) => consumption.warehouseAwakeMs / HOUR),

@@ -35,7 +35,7 @@ export async function measure(trial: Trial): Promise<Figure[]> {
   const { name, unit, sizes, isLinear, withinMs } = trial;
   const [small, large] = sizes;
   const named = (size: number) =>
-    `${name}: ${size.toLocaleString('en-US')} and ${large.toLocaleString('en-US')} ${unit}`;
+    `${name}: ${large.toLocaleString('en-US')} and ${size.toLocaleString('en-US')} ${unit}`;
   const [smallMs, largeMs] = [await bestMs(trial, small), await bestMs(trial, large)];
   const figures = [figure(named(small), largeMs, { baseline: smallMs, atMost: withinMs })];
   if (!isLinear) return figures;
