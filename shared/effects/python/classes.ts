@@ -5,9 +5,10 @@ import { evaluate } from './expressions.ts';
 import { External, Native } from './external.ts';
 import { Bound, PyFunction } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join } from './join.ts';
 import { Namespace } from './scope.ts';
 import { execute } from './statements.ts';
-import { Data, derive, join, optionsOf, plain, PyObject, type Items, type Value } from './values.ts';
+import { Data, derive, optionsOf, plain, PyObject, type Items, type Value } from './values.ts';
 
 /** A class attribute that is worked out when it is asked for: `property`, `classmethod`, a dataclass's `field`. */
 export class Descriptor extends PyObject {

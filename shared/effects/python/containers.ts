@@ -2,7 +2,8 @@ import { Slot } from '../flow.ts';
 import { isKnown, mayEqual } from '../holes.ts';
 import { pickFrom } from './entries.ts';
 import type { Interpreter } from './interpreter.ts';
-import { Data, derive, distinct, join, optionsOf, PyObject, type Items, type Value } from './values.ts';
+import { join } from './join.ts';
+import { Data, derive, distinct, optionsOf, PyObject, type Items, type Value } from './values.ts';
 
 /** Longer lists keep this many items, and one value for all the rest. */
 export const MAX_ITEMS = 2000;
@@ -11,11 +12,7 @@ export const valuesIn = ({ known, rest }: Items): Value[] => (rest === undefined
 
 /** The same values, in any order and number. */
 export function unordered(...all: readonly Items[]): Items {
-  const values: Value[] = [];
-  for (const { known, rest } of all) {
-    for (const value of known) values.push(value);
-    if (rest !== undefined) values.push(rest);
-  }
+  const values = ([] as Value[]).concat(...all.map(valuesIn));
   return values.length === 0 ? { known: [] } : { known: [], rest: join(...values) };
 }
 

@@ -2,7 +2,8 @@ import { PLACE } from '../holes.ts';
 import type { Listing, Loop } from '../listings.ts';
 import type { Call } from './call.ts';
 import type { Interpreter } from './interpreter.ts';
-import { Data, join, optionsOf, PyObject, type Items, type Value } from './values.ts';
+import { join } from './join.ts';
+import { Data, optionsOf, PyObject, type Items, type Value } from './values.ts';
 
 // To delete each entry of a listing that passes a test of its own is the same twice. To delete the first few is not, and
 // there are too many ways to choose by position to name them. So only the ways that keep every entry are known here.

@@ -4,22 +4,11 @@ import { concat, Dict, list, Sequence, Slice } from './containers.ts';
 import { formatValue } from './format.ts';
 import { Generator, PyFunction } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join, MAX_OPTIONS, widen } from './join.ts';
 import { assign, bind, lookup } from './names.ts';
 import { bounded, not } from './operators.ts';
 import { capture, Namespace } from './scope.ts';
-import {
-  Data,
-  derive,
-  join,
-  MAX_OPTIONS,
-  OneOf,
-  optionsOf,
-  PyObject,
-  truthOf,
-  widen,
-  type Items,
-  type Value,
-} from './values.ts';
+import { Data, derive, OneOf, optionsOf, PyObject, truthOf, type Items, type Value } from './values.ts';
 
 /** A form that needs a closure has a function of its own, or every call of this one would allocate for it. */
 export function evaluate(py: Interpreter, node: Expression): Value {

@@ -4,9 +4,10 @@ import type { Call } from './call.ts';
 import { Dict, list, Sequence } from './containers.ts';
 import { evaluate } from './expressions.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join, widen } from './join.ts';
 import { capture, Namespace, type Frame, type Scope } from './scope.ts';
 import { execute } from './statements.ts';
-import { Data, derive, join, PyObject, widen, type Items, type Value } from './values.ts';
+import { Data, derive, PyObject, type Items, type Value } from './values.ts';
 
 /** How often a function may call itself under a condition that is unknown. The last time, its arguments are too. */
 const MAX_UNSURE_RECURSION = 2;

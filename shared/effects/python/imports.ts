@@ -6,10 +6,11 @@ import type { Statement } from './ast.ts';
 import { list, valuesIn, type Sequence } from './containers.ts';
 import { External } from './external.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join } from './join.ts';
 import { bind } from './names.ts';
 import { runPython } from './run.ts';
 import { moduleScopeOf, Namespace, type Scope } from './scope.ts';
-import { join, optionsOf, PyObject, type Value } from './values.ts';
+import { optionsOf, PyObject, type Value } from './values.ts';
 
 /** A module or a package of the owner's. */
 export class Module extends PyObject {

@@ -9,6 +9,7 @@ import { handOver } from './entries.ts';
 import { External, Native } from './external.ts';
 import { Generator } from './functions.ts';
 import type { Modules } from './imports.ts';
+import { join, MAX_OPTIONS, widen } from './join.ts';
 import { each, repeat } from './loops.ts';
 import { equal, operate, textItem } from './operators.ts';
 import { Namespace, type Frame, type Scope } from './scope.ts';
@@ -16,15 +17,12 @@ import {
   allOptionsOf,
   Data,
   derive,
-  join,
-  MAX_OPTIONS,
   mayBeAnswer,
   objectsIn,
   OneOf,
   PyObject,
   taintOf,
   truthOf,
-  widen,
   type Items,
   type Value,
 } from './values.ts';

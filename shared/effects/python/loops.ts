@@ -3,21 +3,9 @@ import { isExact, Sequence, tuple, valuesIn } from './containers.ts';
 import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join, MAX_OPTIONS, widen } from './join.ts';
 import { Outlines } from './outlines.ts';
-import {
-  Data,
-  derive,
-  distinct,
-  isUnordered,
-  join,
-  MAX_OPTIONS,
-  mayBeAnswer,
-  OneOf,
-  optionsOf,
-  PyObject,
-  widen,
-  type Value,
-} from './values.ts';
+import { Data, derive, distinct, isUnordered, mayBeAnswer, OneOf, optionsOf, PyObject, type Value } from './values.ts';
 
 /** A loop whose state still changes after this many passes is unknown. */
 const MAX_PASSES = 8;

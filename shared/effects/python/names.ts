@@ -3,8 +3,9 @@ import { list, unordered } from './containers.ts';
 import { evaluate } from './expressions.ts';
 import { External } from './external.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join } from './join.ts';
 import { moduleScopeOf, type Scope } from './scope.ts';
-import { distinct, join, type Value } from './values.ts';
+import { distinct, type Value } from './values.ts';
 
 function search(scope: Scope | undefined, name: string): Value | undefined {
   if (!scope) return undefined;

@@ -2,19 +2,8 @@ import { another, CLOCK, DAY, FOUND, hole, isKnown, knownParts, mayEqual, PLACE,
 import { comparable, concat, Dict, isExact, Sequence, Slice, unordered } from './containers.ts';
 import { percentFormat } from './format.ts';
 import type { Interpreter } from './interpreter.ts';
-import {
-  Data,
-  derive,
-  MAX_OPTIONS,
-  mayBeAnswer,
-  optionsOf,
-  plain,
-  PyObject,
-  taintOf,
-  truthOf,
-  widen,
-  type Value,
-} from './values.ts';
+import { MAX_OPTIONS, widen } from './join.ts';
+import { Data, derive, mayBeAnswer, optionsOf, plain, PyObject, taintOf, truthOf, type Value } from './values.ts';
 
 /** Longer text is taken as unknown. */
 export const MAX_TEXT = 1_000_000;

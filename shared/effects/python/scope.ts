@@ -1,6 +1,7 @@
 import { Slot, type Flow, type Junction } from '../flow.ts';
 import type { Source } from '../sites.ts';
-import { join, type Value } from './values.ts';
+import { join } from './join.ts';
+import type { Value } from './values.ts';
 
 /** `sure` is false for a name that only some paths have bound. */
 export interface Binding {

@@ -5,10 +5,11 @@ import { Dict, Sequence } from './containers.ts';
 import { evaluate, test } from './expressions.ts';
 import { PyFunction } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
+import { join } from './join.ts';
 import { repeat } from './loops.ts';
 import { assign, bind } from './names.ts';
 import { moduleScopeOf, type Exit } from './scope.ts';
-import { Data, derive, join, PyObject, truthOf, type Value } from './values.ts';
+import { Data, derive, PyObject, truthOf, type Value } from './values.ts';
 
 /** A `while` whose condition is known is followed pass by pass, this many times at most. */
 const MAX_KNOWN_PASSES = 50;

@@ -2,7 +2,8 @@ import { FRESH, isKnown, RANDOM } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Dict } from '../../python/containers.ts';
 import { External } from '../../python/external.ts';
-import { Data, derive, found, join, optionsOf, plain, taintOf, type Value } from '../../python/values.ts';
+import { join } from '../../python/join.ts';
+import { Data, derive, found, optionsOf, plain, taintOf, type Value } from '../../python/values.ts';
 import { property, takingAny, type Library, type Model } from '../library.ts';
 
 /** The last part of the name that was called. */

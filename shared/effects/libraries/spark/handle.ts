@@ -3,8 +3,9 @@ import type { Arguments, Call } from '../../python/call.ts';
 import { Dict, Sequence, valuesIn } from '../../python/containers.ts';
 import { Generator } from '../../python/functions.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
+import { join } from '../../python/join.ts';
 import { repeat } from '../../python/loops.ts';
-import { derive, join, optionsOf, plain, PyObject, type Value } from '../../python/values.ts';
+import { derive, optionsOf, plain, PyObject, type Value } from '../../python/values.ts';
 import { property, type Model, type Property } from '../library.ts';
 
 /** An object with no state of its own, such as the session. Its members are listed under its type. */

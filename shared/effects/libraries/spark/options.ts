@@ -2,7 +2,8 @@ import { Slot } from '../../flow.ts';
 import { generalise, hole, isKnown, mayEqual } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { join, type Value } from '../../python/values.ts';
+import { join } from '../../python/join.ts';
+import type { Value } from '../../python/values.ts';
 import { methods, type Library } from '../library.ts';
 import { entriesOf, Handle } from './handle.ts';
 

@@ -3,7 +3,8 @@ import { mayEqual } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Native } from '../../python/external.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { join, type Value } from '../../python/values.ts';
+import { join } from '../../python/join.ts';
+import type { Value } from '../../python/values.ts';
 
 interface Entry {
   call: Call;

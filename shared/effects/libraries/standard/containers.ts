@@ -2,7 +2,8 @@ import type { Call } from '../../python/call.ts';
 import { Dict, isExact, list, Sequence, tuple, unordered, valuesIn, type Entries } from '../../python/containers.ts';
 import { listingOf, whole } from '../../python/entries.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
-import { distinct, join, plain, type Items, type Value } from '../../python/values.ts';
+import { join } from '../../python/join.ts';
+import { distinct, plain, type Items, type Value } from '../../python/values.ts';
 import type { Library } from '../library.ts';
 import { flag, inOrder, isKnownText, methodsOf } from './known.ts';
 

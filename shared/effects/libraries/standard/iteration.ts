@@ -4,12 +4,12 @@ import { Dict, isExact, list, MAX_ITEMS, Sequence, tuple, unordered, valuesIn } 
 import { listingOf, whole } from '../../python/entries.ts';
 import { Generator } from '../../python/functions.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
+import { join } from '../../python/join.ts';
 import {
   Data,
   derive,
   found,
   isUnordered,
-  join,
   plain,
   PyObject,
   truthOf,

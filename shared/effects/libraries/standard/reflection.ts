@@ -5,8 +5,9 @@ import { Dict, Sequence, valuesIn } from '../../python/containers.ts';
 import { External } from '../../python/external.ts';
 import { Module } from '../../python/imports.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
+import { join } from '../../python/join.ts';
 import { moduleScopeOf, type Namespace } from '../../python/scope.ts';
-import { Data, distinct, join, plain, PyObject, taintOf, type Items, type Value } from '../../python/values.ts';
+import { Data, distinct, plain, PyObject, taintOf, type Items, type Value } from '../../python/values.ts';
 import { inert, type Library } from '../library.ts';
 import { isKnownText } from './known.ts';
 
