@@ -99,7 +99,7 @@ export class Recorder {
   /** Those that it is in, outermost first. */
   readonly loops: Loop[] = [];
   readonly mounts = new Map<string, string>();
-  /** The files of the tables that it has made at a location, by the tables' names. */
+  /** The files of each table that it has made at a location. Unlike `Session.storage`, it forgets none that is replaced. */
   readonly locations = new Map<string, Target>();
   readonly temporaries: Temporaries;
   readonly clock = new ClockUse();

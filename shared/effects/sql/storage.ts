@@ -1,10 +1,8 @@
+import { TABLE_FORMATS } from '../formats.ts';
 import type { Write } from '../recorder.ts';
 import type { Context } from '../session.ts';
 import type { Target } from '../targets.ts';
 import { path } from '../uris.ts';
-
-/** The formats of a table that keeps its own rows. With any other, it stands for a table of another system. */
-const OWN_ROWS = /^(delta|iceberg|parquet|csv|json|text|orc|avro|xml|hive|textfile)$/;
 
 /** How and where a table's rows are kept. The format is in lower case. */
 export interface Storage {
@@ -15,7 +13,7 @@ export interface Storage {
 /** Creates or replaces a table, from SQL or from Python. */
 export function defineTable(context: Context, named: Target, { format, location }: Storage, write: Write): void {
   const { session, recorder } = context;
-  const [delta, isForeign] = [format === 'delta', !OWN_ROWS.test(format)];
+  const [delta, isForeign] = [format === 'delta', !TABLE_FORMATS.has(format)];
   const target = named.kind === 'table' ? { ...named, delta } : named;
   const replaces = write.operation === 'overwrite';
   if (!delta || location !== undefined) session.storage.set(target.name, { delta, location, isForeign });

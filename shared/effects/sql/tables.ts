@@ -1,4 +1,5 @@
 import { writeThroughConnector } from '../connectors.ts';
+import { PATH_FORMATS } from '../formats.ts';
 import { FRESH, hole, HOLES, isKnown, mayEqual, RANDOM, TIED } from '../holes.ts';
 import type { Write } from '../recorder.ts';
 import { joinAllRows, joinRows, plainRows, taintOfColumn, taintOfRows, type Rows } from '../rows.ts';
@@ -7,12 +8,10 @@ import { mayOverlap, table, type Target } from '../targets.ts';
 import { path } from '../uris.ts';
 import type { Relation } from './relation.ts';
 
-const FILE_FORMATS = /^(delta|parquet|csv|json|text|orc|avro|xml|binaryfile|image|excel)$/i;
-
 /** The table that a name means, or the path in delta.`/a/b`. */
 export function targetOf({ session }: Context, parts: readonly string[]): Target {
   const [format = '', location = ''] = parts;
-  if (parts.length === 2 && FILE_FORMATS.test(format) && (location.includes('/') || !isKnown(location)))
+  if (parts.length === 2 && PATH_FORMATS.has(format.toLowerCase()) && (location.includes('/') || !isKnown(location)))
     return path(location, format.toLowerCase() === 'delta');
   const target = session.table(parts);
   return { ...target, delta: session.storage.get(target.name)?.delta ?? true };

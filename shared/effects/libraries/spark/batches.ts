@@ -1,3 +1,4 @@
+import { FORMAT_METHODS } from '../../formats.ts';
 import { hole } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
@@ -80,7 +81,7 @@ export const BATCH_WRITERS: Library = {
   ...builderMethods(WRITER),
   [`${WRITER}.{bucketBy,sortBy,clusterBy}`]: chained,
   ...methods<Writer>(WRITER, {
-    ...Object.fromEntries(['csv', 'json', 'orc', 'parquet', 'text', 'xml', 'excel'].map((one) => [one, shortcut(one)])),
+    ...Object.fromEntries(FORMAT_METHODS.map((one) => [one, shortcut(one)])),
     mode: (self, call) => (self.mode.set(call.arg(0, 'saveMode') ?? self.mode.value), self),
     partitionBy: (self, call) => self.partitionBy(call.py, listed(call)),
     save: (self, call) => (self.configure(call, ['path', 'format', 'mode', 'partitionBy']), save(self, call.py)),

@@ -1,4 +1,5 @@
 import { noteQueue, noteStatements, QUERIES, readsDatabricks } from '../../connectors.ts';
+import { FILE_FORMATS, FORMAT_METHODS } from '../../formats.ts';
 import { hole, HOLES, isKnown, taintIn } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
@@ -11,7 +12,7 @@ import { methods, type Library } from '../library.ts';
 import { DataFrame } from './frame.ts';
 import { chained, entriesOf, flatten } from './handle.ts';
 import { Builder, builderMethods, mayDiffer } from './options.ts';
-import { FILE_FORMATS, partsOfName, tableNamed } from './tables.ts';
+import { partsOfName, tableNamed } from './tables.ts';
 
 const READER = 'pyspark.sql.DataFrameReader';
 
@@ -72,7 +73,7 @@ function load(self: Reader, call: Call, given: readonly (Value | undefined)[]): 
   return self.eachFormat(py, (format) => {
     if (self.isStream) noteQueue(py.recorder, format, (name) => self.named(name)?.text);
     if (readsDatabricks(format, self.named('url')?.text)) readAnyTable(py);
-    const isFiles = (source: Value) => FILE_FORMATS.test(format) || !isKnown(format) || isPath(py.text(source));
+    const isFiles = (source: Value) => FILE_FORMATS.has(format) || !isKnown(format) || isPath(py.text(source));
     // JSON and CSV may come from an RDD.
     const isRows = (source: Value) => typeof source === 'object' && source?.type === 'pyspark.RDD';
     // Iceberg takes a table's name too.
@@ -94,7 +95,7 @@ export const READERS: Library = {
   ...builderMethods(READER),
   [`${READER}.schema`]: chained,
   ...methods<Reader>(READER, {
-    ...Object.fromEntries(['csv', 'json', 'orc', 'parquet', 'text', 'xml', 'excel'].map((one) => [one, shortcut(one)])),
+    ...Object.fromEntries(FORMAT_METHODS.map((one) => [one, shortcut(one)])),
     load(self, call) {
       const format = call.args[1] ?? call.keywords.get('format') ?? null;
       if (format !== null) self.format.set(format);

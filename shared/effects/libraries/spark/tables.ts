@@ -4,10 +4,6 @@ import type { Interpreter } from '../../python/interpreter.ts';
 import { targetOf, temporaryName } from '../../sql/tables.ts';
 import type { Target } from '../../targets.ts';
 
-/** The formats that are files at a path. Any other is a connector to some other system. */
-export const FILE_FORMATS =
-  /^(delta|parquet|csv|json|orc|avro|text|xml|binaryfile|image|excel|libsvm|tfrecords?|cloudfiles|com\.databricks\.spark\.(csv|avro|xml)|com\.crealytics\.spark\.excel)$/;
-
 const PLAIN_NAME = /^\w+(\.\w+)*$/;
 
 /** The parts of a dotted name, without their backticks. */

@@ -1,5 +1,6 @@
 import { writeThroughConnector } from '../../connectors.ts';
 import { Slot } from '../../flow.ts';
+import { FILE_FORMATS } from '../../formats.ts';
 import { FOUND, FRESH, hole, isKnown, taintIn, UNSTABLE } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
@@ -14,7 +15,7 @@ import { path } from '../../uris.ts';
 import { Column, columnOf, opaque } from './column.ts';
 import { flatten } from './handle.ts';
 import { Builder, confOf, mayDiffer } from './options.ts';
-import { FILE_FORMATS, tableNamed } from './tables.ts';
+import { tableNamed } from './tables.ts';
 
 /** What batch and stream writers share: the rows, and where they go. */
 export class Writer extends Builder {
@@ -61,7 +62,7 @@ export class Writer extends Builder {
       const isDelta = format === 'delta';
       if (table === undefined && (format === 'noop' || format === 'console')) return null;
       if (!isKnown(format)) recorder.unknown('writes in a format that cannot be worked out');
-      else if (!FILE_FORMATS.test(format) && !(table !== undefined && /^(hive|iceberg)$/.test(format)))
+      else if (!FILE_FORMATS.has(format) && !(table !== undefined && /^(hive|iceberg)$/.test(format)))
         writeThroughConnector(recorder);
       else {
         const named = table === undefined ? undefined : tableNamed(py, table, isDelta);
