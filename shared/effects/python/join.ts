@@ -7,36 +7,28 @@ export const MAX_OPTIONS = 64;
 
 /** A value that stands for all of these. */
 export function join(...values: readonly Value[]): Value {
-  if (values.length === 1 && !(values[0] instanceof OneOf)) return values[0]!;
+  const [first, second] = values;
+  if (values.length === 1 && !(first instanceof OneOf)) return first!;
   if (values.length === 2) {
-    const first = values[0]!;
-    const second = values[1]!;
-    if (isScalar(second) && (first === second || (first instanceof OneOf && first.options.includes(second))))
-      return first;
-    if (isPlainData(first) && isPlainData(second)) return first === second ? first : derive(first, second);
+    if (first === second && !(first instanceof OneOf)) return first!;
+    if (isPlainData(first!) && isPlainData(second!)) return derive(first!, second!);
   }
   const options: Value[] = [];
-  /** The places of those that another object may be merged into. */
-  const open: number[] = [];
-  for (const value of unique(allOptionsOf(values))) {
-    if (!isScalar(value) && mergeInto(options, typeof value === 'number' ? [...options.keys()] : open, value)) continue;
-    if (typeof value === 'number' || isPlainData(value) || (value instanceof PyObject && value.merge))
-      open.push(options.length);
-    options.push(value);
-  }
+  // The options of an earlier join have been held against each other already.
+  const apart = first instanceof OneOf ? first.options.length : 0;
+  for (const value of unique(allOptionsOf(values)))
+    if (options.length < apart || !mergeInto(options, value)) options.push(value);
   if (options.length === 1) return options[0]!;
   return options.length === 0 || options.length > MAX_OPTIONS ? widen(options) : new OneOf(options);
 }
 
-/** It is never merged with another. */
-const isScalar = (value: Value) => value === null || typeof value === 'string' || typeof value === 'boolean';
-
 /** Of no subclass, which would add something. */
 const isPlainData = (value: Value) => value?.constructor === Data;
 
-/** Whether one of the options at these places now stands for the value too. */
-function mergeInto(options: Value[], places: readonly number[], value: Value): boolean {
-  for (const place of places) {
+/** Whether one of the options now stands for the value too. */
+function mergeInto(options: Value[], value: Value): boolean {
+  if (typeof value !== 'number' && !(value instanceof PyObject && (value.merge || value instanceof Data))) return false;
+  for (let place = 0; place < options.length; place += 1) {
     const merged = mergeOf(options[place]!, value);
     if (merged === undefined) continue;
     options[place] = merged;
