@@ -139,10 +139,10 @@ function includes(py: Interpreter, container: Value, wanted: Value): boolean | u
 
 const DATE_LENGTH = 'YYYY-MM-DD'.length;
 
-const LEADING_DATES = new WeakMap<Interpreter, Map<string, string>>();
+const LEADING_DATES = new WeakMap<Interpreter, Map<string, () => string>>();
 
-/** For text that starts with a date as YYYY-MM-DD and goes on with the time of day: the hole for that date. */
-export const leadingDates = (py: Interpreter): Map<string, string> =>
+/** For text that starts with a date as YYYY-MM-DD and goes on with the time of day: what gives the hole for that date. */
+export const leadingDates = (py: Interpreter): Map<string, () => string> =>
   LEADING_DATES.get(py) ?? LEADING_DATES.set(py, new Map()).get(py)!;
 
 /** A character or a slice of a string. */
@@ -153,7 +153,7 @@ export function textItem(py: Interpreter, text: Value, key: Value): Value {
       key instanceof Slice ? key.of(characters)?.join('') : typeof key === 'number' ? characters.at(key) : undefined;
     if (part !== undefined) return part;
   }
-  const date = typeof text === 'string' ? leadingDates(py).get(text) : undefined;
+  const date = typeof text === 'string' ? leadingDates(py).get(text)?.() : undefined;
   if (date && key instanceof Slice) {
     const [lower, upper, step] = key.bounds;
     const isInDate = (bound: Value) => typeof bound === 'number' && bound >= 0 && bound <= DATE_LENGTH;

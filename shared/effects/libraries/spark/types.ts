@@ -1,4 +1,4 @@
-import { hole, isKnown } from '../../holes.ts';
+import { hole, isKnown, type Taint } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Dict, Sequence, valuesIn } from '../../python/containers.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
@@ -70,10 +70,13 @@ function rowsOf(py: Interpreter, row: Value, names: readonly string[]): Rows {
     fields = [...known.map((value, index): [string, Value] => [names[index] ?? hole(), value])];
     if (rest !== undefined) fields.push([hole(), rest]);
   } else if (row instanceof Row) {
-    fields = [...row.values].flatMap(([name, value], index): typeof fields => [
-      [name, value],
-      [names[index] ?? name, value],
-    ]);
+    fields = [];
+    let index = 0;
+    for (const [name, value] of row.values) {
+      const renamed = names[index++] ?? name;
+      fields.push([name, value]);
+      if (renamed !== name) fields.push([renamed, value]);
+    }
   } else if (row instanceof Dict) {
     const { known, rest } = row.slot.value;
     // A list of names renames a dict's keys in their sorted order.
@@ -84,13 +87,16 @@ function rowsOf(py: Interpreter, row: Value, names: readonly string[]): Rows {
     ]);
     if (rest) fields.push([hole(), rest.value]);
   }
-  const taint = taintOf(...fields.filter(([name]) => !isKnown(name)).map(([, value]) => value));
-  const tainted = new Map<string, number>();
-  for (const [name, value] of fields.filter(([one]) => isKnown(one)))
-    tainted.set(name.toLowerCase(), (tainted.get(name.toLowerCase()) ?? taint) | taintOf(value));
-  const nulls = fields
-    .filter(([, value]) => optionsOf(value).includes(null))
-    .map(([name]) => (isKnown(name) ? name.toLowerCase() : '*'));
+  let taint = 0;
+  const tainted = new Map<string, Taint>();
+  const nulls: string[] = [];
+  for (const [name, value] of fields) {
+    const column = isKnown(name) ? name.toLowerCase() : undefined;
+    if (column === undefined) taint |= taintOf(value);
+    else tainted.set(column, (tainted.get(column) ?? 0) | taintOf(value));
+    if (optionsOf(value).includes(null)) nulls.push(column ?? '*');
+  }
+  if (taint) for (const [column, own] of tainted) tainted.set(column, own | taint);
   return { taint, tainted, nulls, satisfies: row instanceof Row && names.length > 0 ? [] : fields.flatMap(constantOf) };
 }
 

@@ -12,7 +12,7 @@ import { parsePython } from '../../python/parse.ts';
 import { Data, plain, PyObject, type Value } from '../../python/values.ts';
 import { readFile } from '../files.ts';
 import { inert, pure, type Library, type Model } from '../library.ts';
-import { isKnownText } from './known.ts';
+import { isAscii, isKnownText } from './known.ts';
 import { dumping, loaded } from './streams.ts';
 
 // JSON, YAML, TOML and Python's own literals, in which tasks keep their settings.
@@ -58,16 +58,19 @@ function json(call: Call, content: Value): Value {
 function toJson(py: Interpreter, value: Value, depth = 0): string | undefined {
   py.budget.step();
   if (typeof value === 'string')
-    return keepsStructure(value) && /^\p{ASCII}*$/u.test(value.replace(HOLES, '')) ? JSON.stringify(value) : undefined;
+    return isAscii(value) || (keepsStructure(value) && isAscii(value.replace(HOLES, '')))
+      ? JSON.stringify(value)
+      : undefined;
   if (!(value instanceof PyObject)) return JSON.stringify(value);
   if (!(value instanceof Dict || value instanceof Sequence) || depth > 10) return undefined;
   const { known, rest } = value.items();
-  const members = known.map((one) => {
-    if (value instanceof Sequence) return toJson(py, one, depth + 1);
-    const inner = toJson(py, value.item(py, one), depth + 1);
-    return isKnownText(one) && inner !== undefined ? `${JSON.stringify(one)}: ${inner}` : undefined;
-  });
-  if (rest !== undefined || members.includes(undefined)) return undefined;
+  if (rest !== undefined || (value instanceof Dict && !known.every(isKnownText))) return undefined;
+  const members: string[] = [];
+  for (const one of known) {
+    const member = toJson(py, value instanceof Dict ? value.item(py, one) : one, depth + 1);
+    if (member === undefined) return undefined;
+    members.push(value instanceof Dict ? `${JSON.stringify(one)}: ${member}` : member);
+  }
   return bounded(value instanceof Dict ? `{${members.join(', ')}}` : `[${members.join(', ')}]`);
 }
 

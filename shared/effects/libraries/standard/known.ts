@@ -9,6 +9,8 @@ import { takingAny, type Model } from '../library.ts';
 
 export const isKnownText = (value: Value | undefined): value is string => typeof value === 'string' && isKnown(value);
 
+export const isAscii = (text: string): boolean => /^\p{ASCII}*$/u.test(text);
+
 /** Gives its first argument back, as a decorator that changes nothing does. */
 export const identity = takingAny((call) => call.arg(0) ?? null);
 

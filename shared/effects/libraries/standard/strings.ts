@@ -6,14 +6,13 @@ import type { Interpreter } from '../../python/interpreter.ts';
 import { bounded, MAX_TEXT } from '../../python/operators.ts';
 import { plain, type Value } from '../../python/values.ts';
 import { inert, type Library } from '../library.ts';
-import { inOrder, isKnownText, methodsOf, resultOf } from './known.ts';
+import { inOrder, isAscii, isKnownText, methodsOf, resultOf } from './known.ts';
 
 // The methods of `str`. An answer about text with holes holds for every value of the holes.
 
 type Method = (self: string, call: Call) => Value;
 
 const WHITESPACE = ' \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\xa0';
-const isAscii = (text: string) => /^\p{ASCII}*$/u.test(text);
 const unknownText = (name: string, self: string, call: Call) => resultOf(call.py, name, self, ...call.values);
 
 /** Changes each known stretch, and puts in each hole what the operation makes of it. */

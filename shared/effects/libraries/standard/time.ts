@@ -58,7 +58,7 @@ export class Moment extends PyObject {
     const text = resultOf(py, 'strftime', isOfDay ? this.day(py) : this.time, middle);
     const hasNoSlash = isKnownText(middle) && !/\/|%[Dx]/.test(middle);
     const written = middle ? before + (hasNoSlash ? asName(text) : text) + after : format;
-    if (!isOfDay && format.startsWith('%Y-%m-%d')) leadingDates(py).set(written, this.format(py, '%Y-%m-%d'));
+    if (!isOfDay && format.startsWith('%Y-%m-%d')) leadingDates(py).set(written, () => this.format(py, '%Y-%m-%d'));
     return written;
   }
 
