@@ -82,6 +82,12 @@ export const knownParts = (text: string): string[] => text.split(HOLES);
 /** The same for two texts that differ only in which unknown values they hold. */
 export const shapeOf = (text: string): string => text.replace(NUMBERED, '$1');
 
+const FIRST_SERIAL = String.fromCharCode(DIGIT).repeat(3);
+
+/** The same for two texts of which `another` makes the same kinds of hole. Unlike `shapeOf`, it tells names apart. */
+export const patternOf = (text: string): string =>
+  text.replace(HOLES, (one) => (isName(one) ? asName(one[0] + FIRST_SERIAL) : one[0] + FIRST_SERIAL));
+
 /** How many characters two texts start with in common, never ending inside a hole. */
 export function sharedStart(a: string, b: string): number {
   let length = 0;

@@ -8,18 +8,27 @@ import { Data, derive, distinct, optionsOf, PyObject, type Items, type Value } f
 /** Longer lists keep this many items, and one value for all the rest. */
 export const MAX_ITEMS = 2000;
 
-export const valuesIn = ({ known, rest }: Items): Value[] => (rest === undefined ? [...known] : [...known, rest]);
+/** Its values from a place on. */
+export function valuesFrom(start: number, { known, rest }: Items): Value[] {
+  const values = known.slice(start);
+  if (rest !== undefined) values.push(rest);
+  return values;
+}
+
+export const valuesIn = (items: Items): Value[] => valuesFrom(0, items);
+
+const joinAny = (values: readonly Value[]) => (values.length === 0 ? undefined : join(...values));
 
 /** The same values, in any order and number. */
 export function unordered(...all: readonly Items[]): Items {
-  const values = ([] as Value[]).concat(...all.map(valuesIn));
-  return values.length === 0 ? { known: [] } : { known: [], rest: join(...values) };
+  const rest = joinAny(all.flatMap(valuesIn));
+  return rest === undefined ? { known: [] } : { known: [], rest };
 }
 
 export function concat(a: Items, b: Items): Items {
   if (a.rest === undefined && a.known.length + b.known.length <= MAX_ITEMS)
     return { known: [...a.known, ...b.known], rest: b.rest };
-  return { known: a.known, rest: unordered({ known: [], rest: a.rest }, b).rest };
+  return { known: a.known, rest: joinAny([...valuesFrom(a.known.length, a), ...valuesIn(b)]) };
 }
 
 export function joinItems(a: Items, b: Items): Items {
@@ -27,8 +36,7 @@ export function joinItems(a: Items, b: Items): Items {
     return { known: a.known.map((value, index) => join(value, b.known[index]!)) };
   const differs = a.known.findIndex((value, index) => value !== b.known[index]);
   const shared = differs < 0 ? a.known.length : differs;
-  const tail = ({ known, rest }: Items) => ({ known: known.slice(shared), rest });
-  return { known: a.known.slice(0, shared), rest: unordered(tail(a), tail(b)).rest };
+  return { known: a.known.slice(0, shared), rest: joinAny([...valuesFrom(shared, a), ...valuesFrom(shared, b)]) };
 }
 
 export class Slice extends PyObject {
@@ -124,6 +132,14 @@ export class Sequence extends PyObject {
 export const list = (py: Interpreter, known: readonly Value[], rest?: Value) =>
   new Sequence(py, 'list', { known, rest });
 export const tuple = (py: Interpreter, known: readonly Value[]) => new Sequence(py, 'tuple', { known });
+
+/** The values that `fill` adds. Code only gets them all at once, so a handler need not join each part that there was. */
+export function collect(py: Interpreter, fill: (add: (value: Value) => void) => void): Items {
+  const slot = new Slot<Items>(py.flow, { known: [] }, joinItems);
+  fill((value) => slot.set(concat(slot.value, { known: [value] })));
+  slot.hasEnded = true;
+  return slot.value;
+}
 
 export interface Entries {
   /** `sure` is false for a key that only some paths have set. */
@@ -264,10 +280,10 @@ export class Dict extends PyObject {
   /** Something made from each entry, in order. */
   map(make: (key: Value, value: Value) => Value): Items {
     const { known, rest } = this.slot.value;
-    const made = (sure: boolean) =>
-      [...known].filter(([, entry]) => entry.sure === sure).map(([key, { value }]) => make(key, value));
-    const others = [...made(false), ...(rest ? [make(rest.key, rest.value)] : [])];
-    return { known: made(true), rest: others.length > 0 ? join(...others) : undefined };
+    const [made, others]: [Value[], Value[]] = [[], []];
+    for (const [key, { value, sure }] of known) (sure ? made : others).push(make(key, value));
+    if (rest) others.push(make(rest.key, rest.value));
+    return { known: made, rest: joinAny(others) };
   }
 
   override items(): Items {
@@ -278,6 +294,15 @@ export class Dict extends PyObject {
     const { known, rest } = this.slot.value;
     return [...known.values()].some(({ sure }) => sure) || (known.size === 0 && !rest ? false : undefined);
   }
+}
+
+/** What `**mapping` gives. */
+export function entriesIn(py: Interpreter, mapping: Value): Entries {
+  if (mapping instanceof Dict && !mapping.slot.value.rest) return mapping.slot.value;
+  const copy = new Dict(py);
+  copy.update(py, mapping);
+  copy.slot.hasEnded = true;
+  return copy.slot.value;
 }
 
 /** Whether it is a list of dicts. */

@@ -1,6 +1,6 @@
 import type { Clause, Expression, Formatted } from './ast.ts';
 import type { Arguments } from './call.ts';
-import { concat, Dict, list, Sequence, Slice } from './containers.ts';
+import { collect, concat, Dict, entriesIn, Sequence, Slice } from './containers.ts';
 import { formatValue } from './format.ts';
 import { Generator, PyFunction } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
@@ -200,9 +200,7 @@ function argumentsOf(py: Interpreter, node: Expression & { kind: 'call' }): Argu
       keywords.set(name, evaluate(py, value));
       continue;
     }
-    const spread = new Dict(py);
-    spread.update(py, evaluate(py, value));
-    const { known, rest } = spread.slot.value;
+    const { known, rest } = entriesIn(py, evaluate(py, value));
     // One that only some paths pass leaves the callee its default, which is not known here.
     for (const [key, { value: one, sure }] of known) keywords.set(py.text(key), sure ? one : join(one, new Data()));
     if (rest) moreKeywords = moreKeywords === undefined ? rest.value : join(moreKeywords, rest.value);
@@ -226,9 +224,7 @@ function comprehension(py: Interpreter, node: Expression & { kind: 'comprehensio
     capture(frame.scope);
     return new Generator(py, generate, true);
   }
-  const made = list(py, []);
-  generate((one) => made.extend({ known: [one] }));
-  return of === 'set' ? new Sequence(py, 'set', made.items()) : made;
+  return new Sequence(py, of, collect(py, generate));
 }
 
 function followClauses(py: Interpreter, clauses: readonly Clause[], first: Value, body: () => void): void {

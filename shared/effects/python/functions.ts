@@ -1,7 +1,7 @@
 import type { Source } from '../sites.ts';
 import type { FunctionDefinition } from './ast.ts';
 import type { Call } from './call.ts';
-import { Dict, list, Sequence } from './containers.ts';
+import { collect, Dict, Sequence } from './containers.ts';
 import { evaluate } from './expressions.ts';
 import type { Interpreter } from './interpreter.ts';
 import { join, widen } from './join.ts';
@@ -160,9 +160,7 @@ export class Generator extends PyObject {
   }
 
   override items(py: Interpreter): Items {
-    const yielded = list(py, []);
-    this.run((value) => yielded.extend({ known: [value] }));
-    return yielded.items();
+    return collect(py, this.run);
   }
 
   /** As under `contextlib.contextmanager`. */

@@ -1,5 +1,5 @@
-import { TIED } from '../holes.ts';
-import { isExact, Sequence, tuple, valuesIn } from './containers.ts';
+import { patternOf, TIED } from '../holes.ts';
+import { isExact, Sequence, tuple, valuesFrom } from './containers.ts';
 import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
@@ -22,11 +22,15 @@ export function repeat(py: Interpreter, pass: () => void): void {
   for (let count = 1; py.flow.alive; count += 1) {
     const effects = py.recorder.count;
     const changes = py.flow.changesIn(pass);
-    let settled = true;
+    // A second pass shows each read and write coming after the others.
+    let settled = count > 1 || py.recorder.count === effects;
     for (const [slot, before] of changes) {
-      const [from, to] = [outlines.of(before), outlines.of(slot.value)];
+      const from = outlines.of(before);
       const earlier = seen.get(slot) ?? new Set();
       seen.set(slot, earlier.add(from));
+      // Once a second pass is sure, nothing goes by the outlines that the first has left.
+      if (count === 1 && !settled) continue;
+      const to = outlines.of(slot.value);
       if (earlier.has(to)) continue;
       if ((slot.madeAt ?? -1) >= start) {
         const step = `${from} to ${to}`;
@@ -41,8 +45,7 @@ export function repeat(py: Interpreter, pass: () => void): void {
       }
     }
     outlines.forget();
-    // A second pass shows each read and write coming after the others.
-    if (settled && (count > 1 || py.recorder.count === effects)) return;
+    if (settled) return;
     if (count === MAX_PASSES) return py.recorder.unknown('has a loop whose values cannot be worked out');
   }
 }
@@ -81,6 +84,11 @@ function anyOf(py: Interpreter, values: readonly Value[]): Value {
   );
 }
 
+/** Its options, without those that `distinct` would make just like an earlier one. */
+function unlike(value: Value): Value[] {
+  return [...new Map(optionsOf(value).map((one) => [typeof one === 'string' ? patternOf(one) : one, one])).values()];
+}
+
 /** Follows a pass over items whose order is not fixed. A number that it leaves for the next depends on that order. */
 function counting(py: Interpreter, pass: () => void): void {
   const valueIn = (state: unknown) => (state as { value?: Value } | undefined)?.value ?? null;
@@ -102,11 +110,8 @@ export function each(py: Interpreter, iterable: Value, body: (element: Value) =>
   // A list can grow while it is gone through, as a queue of work does.
   const left = () => {
     const now = iterable instanceof Sequence ? iterable.items() : { known, rest };
-    const added =
-      now.known.length === known.length && now.rest === rest
-        ? []
-        : valuesIn({ ...now, known: now.known.slice(known.length) });
-    return [...new Set([...valuesIn({ known: known.slice(done), rest }), ...added])];
+    const added = now.known.length === known.length && now.rest === rest ? [] : valuesFrom(known.length, now);
+    return [...new Set([...valuesFrom(done, items), ...added])];
   };
   if (!py.flow.alive || left().length === 0) return;
   // Each pass has another element, so what one pass has emptied is not what the next one fills.
@@ -115,7 +120,7 @@ export function each(py: Interpreter, iterable: Value, body: (element: Value) =>
   const pass = () =>
     py.maybe(() => {
       if (isAnswer()) py.recorder.metadata.noteChoice();
-      py.either([anyOf(py, left())], (one) => (body(distinct(one)), null));
+      py.either(unlike(anyOf(py, left())), (one) => (body(distinct(one)), null));
     });
   const listing = listingOf(items);
   const loop = { takesAll: listing !== undefined, isUnordered: isUnordered(iterable) };

@@ -1,6 +1,6 @@
 import type { Taint } from '../../holes.ts';
 import type { Arguments, Call } from '../../python/call.ts';
-import { Dict, Sequence, valuesIn } from '../../python/containers.ts';
+import { Dict, entriesIn, Sequence, valuesIn } from '../../python/containers.ts';
 import { Generator } from '../../python/functions.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { join } from '../../python/join.ts';
@@ -46,9 +46,7 @@ export const listed = ({ py, args, moreArgs }: Call): Value[] => flatten(py, [..
 /** The entries of a mapping. `sure` is false for one that may be absent. */
 export function entriesOf(py: Interpreter, mapping: Value | undefined): { key: Value; value: Value; sure: boolean }[] {
   if (mapping === undefined || mapping === null) return [];
-  const dict = new Dict(py);
-  dict.update(py, mapping);
-  const { known, rest } = dict.slot.value;
+  const { known, rest } = entriesIn(py, mapping);
   return [...[...known].map(([key, entry]) => ({ key, ...entry })), ...(rest ? [{ ...rest, sure: false }] : [])];
 }
 

@@ -1,7 +1,7 @@
 import { RANDOM } from '../../holes.ts';
 import type { Arguments, Call } from '../../python/call.ts';
 import { Instance } from '../../python/classes.ts';
-import { Dict, list, tuple, unordered } from '../../python/containers.ts';
+import { collect, entriesIn, list, tuple, unordered } from '../../python/containers.ts';
 import { External } from '../../python/external.ts';
 import type { Interpreter } from '../../python/interpreter.ts';
 import { join } from '../../python/join.ts';
@@ -47,9 +47,7 @@ class Future extends PyObject {
 /** A call from `args` and `kwargs` that are given as a tuple and a dict. */
 function spread(py: Interpreter, args: Value | undefined, keywords?: Value): Arguments {
   const { known, rest } = inOrder(py, args ?? undefined);
-  const dict = new Dict(py);
-  dict.update(py, keywords ?? null);
-  const entries = dict.slot.value;
+  const entries = entriesIn(py, keywords ?? null);
   const named = [...entries.known].map(
     ([key, { value, sure }]) => [py.text(key), sure ? value : join(value, new Data())] as const,
   );
@@ -62,9 +60,10 @@ const submit: Model = takingAny((call) =>
 
 function mapOver(call: Call, argumentLists: Items): Value {
   const { py } = call;
-  const results = list(py, []);
-  py.each(listOf(py, argumentLists), (args) =>
-    results.extend({ known: [inBackground(py, call.arg(0, 'fn', 'func') ?? null, spread(py, args))] }),
+  const run = (args: Value) => inBackground(py, call.arg(0, 'fn', 'func') ?? null, spread(py, args));
+  const results = listOf(
+    py,
+    collect(py, (add) => py.each(listOf(py, argumentLists), (args) => add(run(args)))),
   );
   py.flow.mayRaise();
   return results;
