@@ -1,13 +1,15 @@
 import { shapeOf } from '../holes.ts';
-import { Data, OneOf, PyObject, taintOf } from './values.ts';
+import { Dict, Sequence } from './containers.ts';
+import { Data, nextSerial, OneOf, PyObject, taintOf } from './values.ts';
 
 const MAX_DEPTH = 4;
 
 /**
- * Numbers the states of slots by what matters of them to a loop's next pass. Objects are made anew in each pass, so only
- * their kind counts.
+ * Numbers the states of slots by what matters of them to a loop's next pass. An object that a pass makes is another each
+ * time, so only its kind counts. Those from before the loop are told apart, as two functions or two writers must be.
  */
 export class Outlines {
+  readonly #firstOfLoop = nextSerial();
   readonly #numbers = new Map<string, number>();
   /** By depth. Many variables hold the same objects. */
   #known: Map<unknown, number>[] = [];
@@ -42,8 +44,12 @@ export class Outlines {
   #describe(state: unknown, depth: number): string {
     if (typeof state === 'string') return `"${shapeOf(state)}`;
     if (typeof state !== 'object' || state === null) return String(state);
-    if (state instanceof PyObject)
-      return `${state.type}${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(state.parts(), depth + 1).join() : ''})`;
+    if (state instanceof PyObject) {
+      // The parts of a list or a dict say all that matters of it.
+      const isToldApart = state.serial < this.#firstOfLoop && !(state instanceof Sequence || state instanceof Dict);
+      const kind = isToldApart ? `#${state.serial}` : state.type;
+      return `${kind} ${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(state.parts(), depth + 1).join() : ''})`;
+    }
     if (depth > MAX_DEPTH) return '';
     const parts = state instanceof Map || Array.isArray(state) ? state : Object.values(state);
     return `[${this.#all(parts, depth + 1).join()}]`;

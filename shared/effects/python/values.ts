@@ -8,6 +8,10 @@ export type Value = string | number | boolean | null | PyObject;
 
 const NONE: readonly Value[] = [];
 const NOTHING: ReadonlySet<PyObject> = new Set();
+let made = 0;
+
+/** The `serial` of the next object. */
+export const nextSerial = (): number => made;
 
 /** What iterating gives: these in order, and then any number of values like `rest`. */
 export interface Items {
@@ -24,6 +28,8 @@ export abstract class PyObject {
   abstract readonly type: string;
   /** Its own. `taintOf` adds that of its parts. */
   taint: Taint = 0;
+  /** Rises with each object that is made. */
+  readonly serial = made++;
   #text?: string;
 
   // Getters, since each field of a class with many subclasses slows the making of every value.
