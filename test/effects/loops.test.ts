@@ -30,7 +30,7 @@ describe('a loop of unknown length that moves on to another object of the same k
     ['step = skip\nwhile more:\n  step("t")\n  step = lambda name: print(name)', 'none'],
   ]));
 
-test('a loop of unknown length finds each write that its passes make when they are written out', () => {
+test('a loop of unknown length finds each write that its passes make when they are written out', async () => {
   const names = ['a', 'b', 'c', 'd'];
   const name = fc.constantFrom(...names);
   const statement = fc.oneof(
@@ -39,7 +39,7 @@ test('a loop of unknown length finds each write that its passes make when they a
     fc.shuffledSubarray(names, { minLength: names.length }).map((all) => `${names.join()} = ${all.join()}`),
   );
   const start = names.map((one) => `${one} = lambda: append("${one}")`).join('\n');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(statement, { minLength: 1, maxLength: 5 }), (statements) => {
       const pass = statements.join('; ');
       expect(tablesIn(`${start}\nwhile more: ${pass}`)).toEqual(

@@ -45,10 +45,11 @@ export class Outlines {
     if (typeof state === 'string') return `"${shapeOf(state)}`;
     if (typeof state !== 'object' || state === null) return String(state);
     if (state instanceof PyObject) {
-      // The parts of a list or a dict say all that matters of it.
-      const isToldApart = state.serial < this.#firstOfLoop && !(state instanceof Sequence || state instanceof Dict);
-      const kind = isToldApart ? `#${state.serial}` : state.type;
-      return `${kind} ${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(state.parts(), depth + 1).join() : ''})`;
+      const parts = state.parts();
+      // Its parts tell one list or date from another, but not what a call of it does.
+      const isDescribed = state instanceof Sequence || state instanceof Dict || (parts.length > 0 && !state.call);
+      const kind = isDescribed || state.serial >= this.#firstOfLoop ? state.type : `#${state.serial}`;
+      return `${kind} ${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(parts, depth + 1).join() : ''})`;
     }
     if (depth > MAX_DEPTH) return '';
     const parts = state instanceof Map || Array.isArray(state) ? state : Object.values(state);
