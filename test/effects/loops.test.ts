@@ -30,12 +30,30 @@ describe('a loop of unknown length that moves on to another object of the same k
     ['step = skip\nwhile more:\n  step("t")\n  step = lambda name: print(name)', 'none'],
   ]));
 
+describe('a loop of unknown length that leaves an object for a later pass', () => {
+  const deferring = (use: string, early: string, late: string) =>
+    `import functools\nfirst, step = True, None\nwhile more:\n  if step: ${use}\n  step = ${early} if first else ${late}\n  first = False`;
+  verdicts([
+    [deferring('step("https://example.com")', 'requests.get', 'requests.post'), 'outside'],
+    [deferring('step()', '(lambda: None)', '(lambda: append("t"))'), appends('t')],
+    [deferring('step()', 'functools.partial(skip, "t")', 'functools.partial(append, "t")'), appends('t')],
+    [deferring('step.saveAsTable("t")', 'rows.write.mode("overwrite")', 'rows.write.mode("append")'), appends('t')],
+    [deferring('step[0]()', '[lambda: None]', '[lambda: append("t")]'), appends('t')],
+    [deferring('step()', '(lambda: None)', '(lambda: print("t"))'), 'none'],
+    [
+      'first = True\na = b = c = None\nwhile more:\n  if a: a()\n  a, b = b or (lambda: 1), c or (lambda: 1)\n  c = (lambda: 1) if first else (lambda: append("t"))\n  first = False',
+      appends('t'),
+    ],
+  ]);
+});
+
 test('a loop of unknown length finds each write that its passes make when they are written out', async () => {
   const names = ['a', 'b', 'c', 'd'];
   const name = fc.constantFrom(...names);
   const statement = fc.oneof(
     name.map((one) => `${one}()`),
     fc.tuple(name, name).map(([to, from]) => `${to} = ${from}`),
+    fc.tuple(name, name).map(([to, table]) => `${to} = lambda: append("new_${table}")`),
     fc.shuffledSubarray(names, { minLength: names.length }).map((all) => `${names.join()} = ${all.join()}`),
   );
   const start = names.map((one) => `${one} = lambda: append("${one}")`).join('\n');

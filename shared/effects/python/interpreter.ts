@@ -10,6 +10,7 @@ import { External, Native } from './external.ts';
 import { Generator } from './functions.ts';
 import type { Modules } from './imports.ts';
 import { join, MAX_OPTIONS, widen } from './join.ts';
+import type { Leftovers } from './leftovers.ts';
 import { each, repeat } from './loops.ts';
 import { equal, operate, textItem } from './operators.ts';
 import { Namespace, type Frame, type Scope } from './scope.ts';
@@ -20,6 +21,7 @@ import {
   mayBeAnswer,
   objectsIn,
   OneOf,
+  optionsOf,
   PyObject,
   taintOf,
   truthOf,
@@ -73,6 +75,8 @@ export class Interpreter implements Context {
   /** What the code has assigned to members of libraries, by path. */
   readonly patches: Namespace;
   readonly initialising = new Set<PyClass>();
+  /** Of each loop of unknown length that is running. */
+  readonly leftovers: Leftovers[] = [];
   readonly #escaping = new Set<Value>();
 
   constructor(context: Context, libraries: Libraries, task: Task) {
@@ -125,6 +129,7 @@ export class Interpreter implements Context {
   call(callee: Value, given: Arguments): Value {
     const call = given instanceof Call ? given : new Call(this, given);
     if (!this.flow.alive) return new Data();
+    this.#noteUse(callee);
     if (callee instanceof PyObject && callee.call) return this.budget.nested(() => callee.call!(call));
     return this.budget.nested(() =>
       this.either(this.#usable(callee), (one) =>
@@ -210,6 +215,7 @@ export class Interpreter implements Context {
   }
 
   attribute(value: Value, name: string): Value {
+    this.#noteUse(value);
     if (value instanceof PyObject && !(value instanceof OneOf)) return value.attribute(this, name);
     return this.either(this.#usable(value), (one) =>
       one instanceof PyObject
@@ -245,6 +251,7 @@ export class Interpreter implements Context {
   }
 
   setItem(target: Value, key: Value, value: Value | undefined): void {
+    this.#noteUse(target);
     this.either(this.#usable(target), (one) =>
       this.either([key], (index) => {
         if (!(one instanceof PyObject)) return null;
@@ -315,6 +322,10 @@ export class Interpreter implements Context {
       this.flow.mayRaise();
       this.flow.alive = false;
     });
+  }
+
+  #noteUse(value: Value): void {
+    for (const loop of this.leftovers) for (const one of optionsOf(value)) loop.noteUse(one);
   }
 
   /** The alternatives other than None, which would raise. */

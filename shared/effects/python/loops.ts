@@ -4,7 +4,9 @@ import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
 import { join, MAX_OPTIONS, widen } from './join.ts';
+import { Leftovers } from './leftovers.ts';
 import { Outlines } from './outlines.ts';
+import { variableIn } from './scope.ts';
 import { Data, derive, distinct, isUnordered, mayBeAnswer, OneOf, optionsOf, PyObject, type Value } from './values.ts';
 
 /** A loop whose state still changes after this many passes is unknown. */
@@ -14,6 +16,13 @@ const WIDEN_FROM = 2;
 
 /** Follows a loop of unknown length, until another pass would find nothing new. Each pass must be able to do nothing. */
 export function repeat(py: Interpreter, pass: () => void): void {
+  const leftovers = new Leftovers();
+  py.leftovers.push(leftovers);
+  untilSettled(py, pass, leftovers);
+  py.leftovers.pop();
+}
+
+function untilSettled(py: Interpreter, pass: () => void, leftovers: Leftovers): void {
   const seen = new Map<object, Set<number>>();
   const outlines = new Outlines();
   const start = py.flow.age;
@@ -21,6 +30,7 @@ export function repeat(py: Interpreter, pass: () => void): void {
   const steps = new Map<string, number>();
   for (let count = 1; py.flow.alive; count += 1) {
     const effects = py.recorder.count;
+    leftovers.beginPass();
     const changes = py.flow.changesIn(pass);
     // A second pass shows each read and write coming after the others.
     let settled = count > 1 || py.recorder.count === effects;
@@ -45,7 +55,8 @@ export function repeat(py: Interpreter, pass: () => void): void {
       }
     }
     outlines.forget();
-    if (settled) return;
+    if (!settled) leftovers.unsettle();
+    else if (!leftovers.needAnotherPass(changes)) return;
     if (count === MAX_PASSES) return py.recorder.unknown('has a loop whose values cannot be worked out');
   }
 }
@@ -91,10 +102,9 @@ function unlike(value: Value): Value[] {
 
 /** Follows a pass over items whose order is not fixed. A number that it leaves for the next depends on that order. */
 function counting(py: Interpreter, pass: () => void): void {
-  const valueIn = (state: unknown) => (state as { value?: Value } | undefined)?.value ?? null;
   for (const [slot, before] of py.flow.changesIn(pass)) {
-    if (!optionsOf(valueIn(before)).some((one) => typeof one === 'number')) continue;
-    slot.set({ ...(slot.value as object), value: join(valueIn(slot.value), new Data(TIED)) });
+    if (!optionsOf(variableIn(before)).some((one) => typeof one === 'number')) continue;
+    slot.set({ ...(slot.value as object), value: join(variableIn(slot.value), new Data(TIED)) });
   }
 }
 

@@ -4,6 +4,13 @@ import { Data, nextSerial, OneOf, PyObject, taintOf } from './values.ts';
 
 const MAX_DEPTH = 4;
 
+/** Its parts tell one list or date from another, but not what a call of it does. */
+export const isDescribed = (value: PyObject): boolean =>
+  value instanceof Data ||
+  value instanceof Sequence ||
+  value instanceof Dict ||
+  (!value.call && value.parts().length > 0);
+
 /**
  * Numbers the states of slots by what matters of them to a loop's next pass. An object that a pass makes is another each
  * time, so only its kind counts. Those from before the loop are told apart, as two functions or two writers must be.
@@ -19,7 +26,7 @@ export class Outlines {
 
   of(state: unknown, depth = 0): number {
     // Most values are data, of which only the taint counts.
-    if (state instanceof Data) return -1 - taintOf(state);
+    if (state instanceof Data && state.holds.size === 0) return -1 - taintOf(state);
     const known = typeof state === 'object' ? (this.#known[depth] ??= new Map()) : this.#scalars;
     let number = known.get(state);
     if (number === undefined) {
@@ -45,10 +52,8 @@ export class Outlines {
     if (typeof state === 'string') return `"${shapeOf(state)}`;
     if (typeof state !== 'object' || state === null) return String(state);
     if (state instanceof PyObject) {
-      const parts = state.parts();
-      // Its parts tell one list or date from another, but not what a call of it does.
-      const isDescribed = state instanceof Sequence || state instanceof Dict || (parts.length > 0 && !state.call);
-      const kind = isDescribed || state.serial >= this.#firstOfLoop ? state.type : `#${state.serial}`;
+      const parts = state instanceof Data ? state.holds : state.parts();
+      const kind = isDescribed(state) || state.serial >= this.#firstOfLoop ? state.type : `#${state.serial}`;
       return `${kind} ${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(parts, depth + 1).join() : ''})`;
     }
     if (depth > MAX_DEPTH) return '';
