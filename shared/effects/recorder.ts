@@ -138,6 +138,18 @@ export class Recorder {
     return this.writes.length + this.others.length;
   }
 
+  /** Runs something, and gives text that is the same only for the same reads and effects. Nothing if it had no effect. */
+  workOf(run: () => void): string | undefined {
+    const [reads, writes, others, work] = [this.reads.length, this.writes.length, this.others.length, this.work];
+    run();
+    if (this.work === work) return undefined;
+    return JSON.stringify([
+      this.reads.slice(reads).map(({ target }) => target.name),
+      this.writes.slice(writes).map(({ target, operation, where, change }) => [target.name, operation, where, change]),
+      this.others.slice(others).map(({ does }) => does),
+    ]);
+  }
+
   /** Its reads, without those that are surely of another table. */
   readsNear(target: Target): readonly RecordedRead[] {
     return this.#reads.near(target);

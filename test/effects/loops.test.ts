@@ -68,6 +68,32 @@ test('a loop of unknown length finds each write that its passes make when they a
   );
 });
 
+describe('a `while` over known days whose passes are costly', () => {
+  const COSTLY = '[json.dumps({"n": n + m}) for n in range(15) for m in range(15)]';
+  const days = (body: string, afterwards = '', work = COSTLY) =>
+    `day, count, seen = datetime.date(2026, 1, 1), 0, []\nwhile day < datetime.date(2026, 2, 1):\n  ${work}\n  ${body}\n  day += datetime.timedelta(days=1)\n  count += 1\n${afterwards}`;
+  const sameAnd = (line: string) => `append("log")\n  ${line}`;
+  const post = 'requests.post("https://example.com")';
+
+  verdicts([
+    [days('append("log")'), appends('log')],
+    // What only a late pass does, by its date, a counter, text or a list.
+    [days(sameAnd(`if day.day == 25: ${post}`)), 'outside'],
+    [days(sameAnd(`if count == 30: ${post}`)), 'outside'],
+    [days(sameAnd(`if day.isoformat() == "2026-01-31": ${post}`)), 'outside'],
+    [days(sameAnd(`seen.append(day)\n  if len(seen) > 20: ${post}`)), 'outside'],
+    [days(sameAnd('if day.weekday() == 0 and count > 14: append("late")')), appends('late', 'log')],
+    [days('append("log")', `if count == 31: ${post}`), 'outside'],
+    // Passes that do different things, or nothing, or cost little, are each followed.
+    [days('rows.write.mode("overwrite").saveAsTable(f"t{day:%d}")'), 'repeatable'],
+    [days('seen.append(f"t{day:%d}")', 'append(seen[-1])'), appends('t31')],
+    [days('append("log")', 'append(f"t{count}")', 'pass'), appends('log', 't31')],
+  ]);
+
+  test('is followed as one of unknown length once they repeat themselves, so its counter is then unknown', () =>
+    expect(verdictOf(read(days('append("log")', 'append(f"t{count}")')))).toBe('unknown'));
+});
+
 describe('elements that are partly unknown', () => {
   const loop = (elements: string[], body: string) =>
     `names = []\n${elements.map((one, index) => `if more > ${index}: names.append(${one})`).join('\n')}\nfor name in names: ${body}`;
