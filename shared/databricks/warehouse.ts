@@ -134,16 +134,16 @@ export class Warehouse {
   }
 
   /** Newest first, and as far back as `isEnough` asks, or as the table has or one statement can carry. */
-  async history(table: string, isEnough: (commits: Commit[]) => boolean): Promise<Commit[]> {
+  async history(table: string, isEnough: (commits: Commit[]) => boolean, recent?: Commit[]): Promise<Commit[]> {
     let commits: Commit[] = [];
-    for (const limit of HISTORY_LIMITS) {
-      commits = commitsIn(await this.#rows(describeHistory(table, limit)));
+    for (const [index, limit] of HISTORY_LIMITS.entries()) {
+      commits = (index === 0 && recent) || commitsIn(await this.#rows(describeHistory(table, limit)));
       if (commits.length < limit || isEnough(commits)) break;
     }
     return commits;
   }
 
-  /** The newest commits of each table, in one statement. It fails if any one of them cannot be read. */
+  /** The newest commits of each table, in one statement, for `history` to start from. It fails if any cannot be read. */
   async recentHistories(tables: readonly string[]): Promise<Map<string, Commit[]>> {
     const { columns, cells } = await this.#rows(describeHistories(tables, HISTORY_LIMITS[0]));
     const byPosition = Map.groupBy(cells, ([position]) => position);

@@ -138,11 +138,11 @@ export class Recorder {
     return this.writes.length + this.others.length;
   }
 
-  /** Runs something, and gives text that is the same only for the same reads and effects. Nothing if it had no effect. */
-  workOf(run: () => void): string | undefined {
-    const [reads, writes, others, work] = [this.reads.length, this.writes.length, this.others.length, this.work];
+  /** Runs something. If it had an effect that holds a task, gives text that is the same only for the same reads and effects. */
+  unsafeWorkOf(run: () => void): string | undefined {
+    const [reads, writes, others] = [this.reads.length, this.writes.length, this.others.length];
     run();
-    if (this.work === work) return undefined;
+    if (this.others.slice(others).every(({ kind, site }) => kind === 'repeatable' || site.vouched)) return undefined;
     return JSON.stringify([
       this.reads.slice(reads).map(({ target }) => target.name),
       this.writes.slice(writes).map(({ target, operation, where, change }) => [target.name, operation, where, change]),

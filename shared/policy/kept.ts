@@ -56,7 +56,7 @@ export function resolveForRun(given: Policy, job: JobIdentity, circumstances: Ru
   const policy = replaces ? own : kept.policy;
   const byGiven = resolveEntry(given, entry, job, circumstances);
   const byKept = kept && resolveEntry(kept.policy, kept.policy.jobs?.[0], job, circumstances);
-  const resolved = replaces ? byGiven : byKept!;
+  const resolved = byKept && !replaces ? byKept : byGiven;
   const tables = kept?.tables ?? [];
   const byTask = Map.groupBy(
     tables.filter(({ dropped }) => !dropped),

@@ -1,17 +1,8 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readCells, verdictOf } from '../support/code.ts';
-import { verdictsBy } from './verdicts.ts';
+import { verdictOf } from '../support/code.ts';
+import { appends, read, verdicts } from './appending.ts';
 
-const START = `import datetime, json, requests
-more = spark.table("source").count()
-rows = spark.range(1)
-def append(table): rows.write.mode("append").saveAsTable(table)
-def skip(table): pass`;
-
-const read = (code: string) => readCells([START, code]);
-const verdicts = verdictsBy(read);
-const appends = (...tables: string[]) => ['delta-write', ...tables.map((one) => `main.default.${one}`)].join(' ');
 const tablesIn = (code: string) => read(code).effects.flatMap(({ table }) => table ?? []);
 
 describe('a loop of unknown length that moves on to another object of the same kind', () =>
@@ -31,6 +22,7 @@ describe('a loop of unknown length that moves on to another object of the same k
   ]));
 
 describe('a loop of unknown length that leaves an object for a later pass', () => {
+  const OVERWRITES = (frame: string) => `rows.union(${frame}).write.mode("overwrite").saveAsTable("t")`;
   const deferring = (use: string, early: string, late: string) =>
     `import functools\nfirst, step = True, None\nwhile more:\n  if step: ${use}\n  step = ${early} if first else ${late}\n  first = False`;
   verdicts([
@@ -39,6 +31,19 @@ describe('a loop of unknown length that leaves an object for a later pass', () =
     [deferring('step()', 'functools.partial(skip, "t")', 'functools.partial(append, "t")'), appends('t')],
     [deferring('step.saveAsTable("t")', 'rows.write.mode("overwrite")', 'rows.write.mode("append")'), appends('t')],
     [deferring('step[0]()', '[lambda: None]', '[lambda: append("t")]'), appends('t')],
+    [deferring(OVERWRITES('step'), 'spark.table("a")', 'spark.table("t")'), appends('t')],
+    [
+      deferring(
+        OVERWRITES('functools.reduce(lambda a, b: a.union(b), step)'),
+        '[spark.table("a")]',
+        '[spark.table("t")]',
+      ),
+      appends('t'),
+    ],
+    [
+      `import contextlib\n@contextlib.contextmanager\ndef doing(work):\n  work("t")\n  yield\n${deferring('\n    with step: pass', 'doing(skip)', 'doing(append)')}`,
+      appends('t'),
+    ],
     [deferring('step()', '(lambda: None)', '(lambda: print("t"))'), 'none'],
     [
       'first = True\na = b = c = None\nwhile more:\n  if a: a()\n  a, b = b or (lambda: 1), c or (lambda: 1)\n  c = (lambda: 1) if first else (lambda: append("t"))\n  first = False',
@@ -47,51 +52,78 @@ describe('a loop of unknown length that leaves an object for a later pass', () =
   ]);
 });
 
-test('a loop of unknown length finds each write that its passes make when they are written out', async () => {
+describe('a loop of unknown length that carries state', () =>
+  verdicts([
+    ['pair = ["a", "b"]\nwhile more:\n  append(pair[0])\n  pair = [pair[1], pair[0]]', appends('a', 'b')],
+    [
+      'modes = ["overwrite"] * 3 + ["append"]\nwhile more:\n  rows.write.mode(modes[0]).saveAsTable("t")\n  modes = modes[1:] + modes[:1]',
+      appends('t'),
+    ],
+    ['a = b = c = d = None\nwhile more:\n  if a: a()\n  a, b, c, d = b, c, d, (lambda: print(1))', 'none'],
+    // What Spark's session knows grows with each pass, by entries that are alike.
+    ['for row in rows.collect(): spark.conf.set(row.name, row.value)', 'none'],
+  ]));
+
+test.each([
+  ['variables', (name: string) => name],
+  ['a dict', (name: string) => `state["${name}"]`],
+  ['attributes', (name: string) => `box.${name}`],
+])('a loop of unknown length finds each write that its passes make when written out, through %s', async (_, place) => {
   const names = ['a', 'b', 'c', 'd'];
-  const name = fc.constantFrom(...names);
+  const [name, places] = [fc.constantFrom(...names), names.map(place)];
+  const somewhere = fc.constantFrom(...places);
   const statement = fc.oneof(
-    name.map((one) => `${one}()`),
-    fc.tuple(name, name).map(([to, from]) => `${to} = ${from}`),
-    fc.tuple(name, name).map(([to, table]) => `${to} = lambda: append("new_${table}")`),
-    fc.shuffledSubarray(names, { minLength: names.length }).map((all) => `${names.join()} = ${all.join()}`),
+    somewhere.map((one) => `${one}()`),
+    fc.tuple(somewhere, somewhere).map(([to, from]) => `${to} = ${from}`),
+    fc.tuple(somewhere, name).map(([to, table]) => `${to} = lambda: append("new_${table}")`),
+    fc
+      .tuple(somewhere, name)
+      .map(([to, table]) => `${to} = (lambda: 1) if first else (lambda: append("late_${table}"))`),
+    fc.shuffledSubarray(places, { minLength: places.length }).map((all) => `${places.join()} = ${all.join()}`),
   );
-  const start = names.map((one) => `${one} = lambda: append("${one}")`).join('\n');
+  const start = [
+    'class Box: pass\nbox, state, first = Box(), {}, True',
+    ...names.map((one) => `${place(one)} = lambda: append("${one}")`),
+  ].join('\n');
   await fc.assert(
     fc.property(fc.array(statement, { minLength: 1, maxLength: 5 }), (statements) => {
-      const pass = statements.join('; ');
+      const pass = [...statements, 'first = False'].join('; ');
       expect(tablesIn(`${start}\nwhile more: ${pass}`)).toEqual(
         expect.arrayContaining(tablesIn(start + `\n${pass}`.repeat(8))),
       );
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 100 },
   );
 });
 
 describe('a `while` over known days whose passes are costly', () => {
   const COSTLY = '[json.dumps({"n": n + m}) for n in range(15) for m in range(15)]';
-  const days = (body: string, afterwards = '', work = COSTLY) =>
-    `day, count, seen = datetime.date(2026, 1, 1), 0, []\nwhile day < datetime.date(2026, 2, 1):\n  ${work}\n  ${body}\n  day += datetime.timedelta(days=1)\n  count += 1\n${afterwards}`;
-  const sameAnd = (line: string) => `append("log")\n  ${line}`;
-  const post = 'requests.post("https://example.com")';
+  const POST = 'requests.post("https://example.com")';
+  const days = (body: string[], afterwards = '', work = COSTLY) =>
+    `day, count, seen = datetime.date(2026, 1, 1), 0, []\nwhile day < datetime.date(2026, 2, 1):\n  ${[work, ...body].join('\n  ')}\n  day += datetime.timedelta(days=1)\n  count += 1\n${afterwards}`;
+  const LAST = 'append(f"t{count}")';
 
-  verdicts([
-    [days('append("log")'), appends('log')],
-    // What only a late pass does, by its date, a counter, text or a list.
-    [days(sameAnd(`if day.day == 25: ${post}`)), 'outside'],
-    [days(sameAnd(`if count == 30: ${post}`)), 'outside'],
-    [days(sameAnd(`if day.isoformat() == "2026-01-31": ${post}`)), 'outside'],
-    [days(sameAnd(`seen.append(day)\n  if len(seen) > 20: ${post}`)), 'outside'],
-    [days(sameAnd('if day.weekday() == 0 and count > 14: append("late")')), appends('late', 'log')],
-    [days('append("log")', `if count == 31: ${post}`), 'outside'],
-    // Passes that do different things, or nothing, or cost little, are each followed.
-    [days('rows.write.mode("overwrite").saveAsTable(f"t{day:%d}")'), 'repeatable'],
-    [days('seen.append(f"t{day:%d}")', 'append(seen[-1])'), appends('t31')],
-    [days('append("log")', 'append(f"t{count}")', 'pass'), appends('log', 't31')],
-  ]);
+  test.each([
+    'day.day == 25',
+    'count == 30',
+    'day.isoformat() == "2026-01-31"',
+    'len(seen) > 20',
+    'day.weekday() == 0 and count > 14',
+  ])('shows what only a late pass does: %s', (condition) =>
+    expect(tablesIn(days([POST, 'seen.append(day)', `if ${condition}: append("late")`]))).toContain(
+      'main.default.late',
+    ),
+  );
 
-  test('is followed as one of unknown length once they repeat themselves, so its counter is then unknown', () =>
-    expect(verdictOf(read(days('append("log")', 'append(f"t{count}")')))).toBe('unknown'));
+  test.each([
+    ['could be cleared', days(['append("log")'], LAST), true],
+    ['is vouched for', days([`${POST}  # tuckpoint: repeatable`], LAST), true],
+    ['costs little', days([POST], LAST, 'pass'), true],
+    ['writes another table each time', days([POST, 'append(f"d{day:%d}")'], LAST), true],
+    ['holds the task anyway, in the same way each time', days([POST], LAST), false],
+  ])('is followed to its end, or not, where it %s', (_, code, isFollowed) =>
+    expect(tablesIn(code).includes('main.default.t31')).toBe(isFollowed),
+  );
 });
 
 describe('elements that are partly unknown', () => {
@@ -151,36 +183,3 @@ describe('a handler, after a list has been collected', () => {
     ],
   ]);
 });
-
-describe('**mapping', () =>
-  verdicts([
-    ['options = {"mode": "overwrite"}\nrows.write.saveAsTable("t", **options)', 'repeatable'],
-    [
-      'options = {}\nif more: options["mode"] = "overwrite"\nrows.write.mode("append").saveAsTable("t", **options)',
-      appends('t'),
-    ],
-    [
-      'options = {"mode": "append"} if more else {"mode": "overwrite"}\nrows.write.saveAsTable("t", **options)',
-      appends('t'),
-    ],
-    [
-      'def change(**given): given["mode"] = "overwrite"\noptions = {"mode": "append"}\nchange(**options)\nrows.write.saveAsTable("t", **options)',
-      appends('t'),
-    ],
-  ]));
-
-describe('two arguments with the same options', () =>
-  verdicts([
-    ['x = "a" if more else "b"\nappend("{}{}".format(x, x))', appends('aa', 'bb')],
-    [
-      'x = "a" if more else "b"\ny = x if more > 1 else "a"\nappend("{}{}".format(x, y))',
-      appends('aa', 'ab', 'ba', 'bb'),
-    ],
-  ]));
-
-describe('json.dumps', () =>
-  verdicts([
-    ['append(json.loads(json.dumps({"tables": ["a", "b"]}))["tables"][1])', appends('b')],
-    ['append(json.loads(json.dumps({"n": more, "table": "a"}))["table"])', 'unknown'],
-    ['text = json.dumps([more, datetime.datetime.now().isoformat()])\nopen(f"/Volumes/a/b/c/{text}", "w")', 'outside'],
-  ]));

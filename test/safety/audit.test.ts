@@ -179,7 +179,7 @@ describe('the histories of many tables', () => {
     const found = await audited((simulator) => {
       for (let n = 0; n < 70; n += 1) simulator.write({ ...APPEND, table: LAST });
     });
-    expect(found).toMatchObject({ unread: [], singles: 2, missed: [appended(LAST)] });
+    expect(found).toMatchObject({ unread: [], singles: 1, missed: [appended(LAST)] });
   });
 });
 

@@ -10,8 +10,14 @@ import { bounded, not } from './operators.ts';
 import { capture, Namespace } from './scope.ts';
 import { Data, derive, OneOf, optionsOf, PyObject, truthOf, type Items, type Value } from './values.ts';
 
-/** A form that needs a closure has a function of its own, or every call of this one would allocate for it. */
 export function evaluate(py: Interpreter, node: Expression): Value {
+  const value = evaluateForm(py, node);
+  for (const loop of py.outlines) if (loop.isWatching) loop.noteRead(value);
+  return value;
+}
+
+/** A form that needs a closure has a function of its own, or every call of this one would allocate for it. */
+function evaluateForm(py: Interpreter, node: Expression): Value {
   py.budget.step();
   switch (node.kind) {
     case 'constant':

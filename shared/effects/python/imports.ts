@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { memoize } from '../../util/memoize.ts';
 import type { Location } from '../effect.ts';
 import { isKnown } from '../holes.ts';
 import { orUnreadable, Unreadable, type FolderEntry } from '../task-code.ts';
@@ -65,13 +66,9 @@ export class Module extends PyObject {
 export const SITE_PACKAGES = '/databricks/python/lib/site-packages';
 
 /** Every import of every task searches its folder, which may hold thousands of notebooks. */
-const indexes = new WeakMap<readonly FolderEntry[], Map<string, FolderEntry[]>>();
+const indexOf = memoize((entries: readonly FolderEntry[]) => Map.groupBy(entries, ({ name }) => name), new WeakMap());
 
-function named(entries: readonly FolderEntry[], wanted: string): FolderEntry[] {
-  const index = indexes.get(entries) ?? Map.groupBy(entries, ({ name }) => name);
-  indexes.set(entries, index);
-  return index.get(wanted) ?? [];
-}
+const named = (entries: readonly FolderEntry[], wanted: string): FolderEntry[] => indexOf(entries).get(wanted) ?? [];
 
 /** Finds modules as Python does, and follows those that are the owner's. */
 export class Modules {

@@ -10,9 +10,9 @@ import { External, Native } from './external.ts';
 import { Generator } from './functions.ts';
 import type { Modules } from './imports.ts';
 import { join, MAX_OPTIONS, widen } from './join.ts';
-import type { Leftovers } from './leftovers.ts';
 import { each, repeat } from './loops.ts';
 import { equal, operate, textItem } from './operators.ts';
+import type { Outlines } from './outlines.ts';
 import { Namespace, type Frame, type Scope } from './scope.ts';
 import {
   allOptionsOf,
@@ -21,7 +21,6 @@ import {
   mayBeAnswer,
   objectsIn,
   OneOf,
-  optionsOf,
   PyObject,
   taintOf,
   truthOf,
@@ -76,7 +75,7 @@ export class Interpreter implements Context {
   readonly patches: Namespace;
   readonly initialising = new Set<PyClass>();
   /** Of each loop of unknown length that is running. */
-  readonly leftovers: Leftovers[] = [];
+  readonly outlines: Outlines[] = [];
   readonly #escaping = new Set<Value>();
 
   constructor(context: Context, libraries: Libraries, task: Task) {
@@ -129,7 +128,6 @@ export class Interpreter implements Context {
   call(callee: Value, given: Arguments): Value {
     const call = given instanceof Call ? given : new Call(this, given);
     if (!this.flow.alive) return new Data();
-    this.#noteUse(callee);
     if (callee instanceof PyObject && callee.call) return this.budget.nested(() => callee.call!(call));
     return this.budget.nested(() =>
       this.either(this.#usable(callee), (one) =>
@@ -142,6 +140,8 @@ export class Interpreter implements Context {
   apply(model: Model, call: Call): Value {
     for (const value of call.values) if (isIteratorFor(model, value)) return this.#applyToItems(model, call);
     if (!model.takesAny && call.values.some(isChoice)) return this.#applyToEach(model, call);
+    // A library can take an object out of a list, as `reduce` does.
+    for (const loop of this.outlines) if (loop.isWatching) for (const one of objectsIn(call.values)) loop.noteRead(one);
     handOver(call);
     const result = model(call);
     if (result instanceof PyObject && !CONTAINERS.has(result.type)) this.flow.mayRaise();
@@ -215,7 +215,6 @@ export class Interpreter implements Context {
   }
 
   attribute(value: Value, name: string): Value {
-    this.#noteUse(value);
     if (value instanceof PyObject && !(value instanceof OneOf)) return value.attribute(this, name);
     return this.either(this.#usable(value), (one) =>
       one instanceof PyObject
@@ -251,7 +250,6 @@ export class Interpreter implements Context {
   }
 
   setItem(target: Value, key: Value, value: Value | undefined): void {
-    this.#noteUse(target);
     this.either(this.#usable(target), (one) =>
       this.either([key], (index) => {
         if (!(one instanceof PyObject)) return null;
@@ -322,10 +320,6 @@ export class Interpreter implements Context {
       this.flow.mayRaise();
       this.flow.alive = false;
     });
-  }
-
-  #noteUse(value: Value): void {
-    for (const loop of this.leftovers) for (const one of optionsOf(value)) loop.noteUse(one);
   }
 
   /** The alternatives other than None, which would raise. */

@@ -4,9 +4,7 @@ import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
 import { join, MAX_OPTIONS, widen } from './join.ts';
-import { Leftovers } from './leftovers.ts';
 import { Outlines } from './outlines.ts';
-import { variableIn } from './scope.ts';
 import { Data, derive, distinct, isUnordered, mayBeAnswer, OneOf, optionsOf, PyObject, type Value } from './values.ts';
 
 /** A loop whose state still changes after this many passes is unknown. */
@@ -16,21 +14,24 @@ const WIDEN_FROM = 2;
 
 /** Follows a loop of unknown length, until another pass would find nothing new. Each pass must be able to do nothing. */
 export function repeat(py: Interpreter, pass: () => void): void {
-  const leftovers = new Leftovers();
-  py.leftovers.push(leftovers);
-  untilSettled(py, pass, leftovers);
-  py.leftovers.pop();
+  const outlines = new Outlines();
+  py.outlines.push(outlines);
+  const isSettled = settle(py, pass, outlines);
+  py.outlines.pop();
+  // A writer that appends may have passed for an earlier one that overwrites. New outlines tell all those apart.
+  if (!isSettled || (outlines.hasCarriedOver && !settle(py, pass, new Outlines())))
+    py.recorder.unknown('has a loop whose values cannot be worked out');
 }
 
-function untilSettled(py: Interpreter, pass: () => void, leftovers: Leftovers): void {
+/** Follows passes until one leaves no slot with an outline that it has not had. Gives whether one did. */
+function settle(py: Interpreter, pass: () => void, outlines: Outlines): boolean {
   const seen = new Map<object, Set<number>>();
-  const outlines = new Outlines();
   const start = py.flow.age;
   // What one pass makes and the next changes, such as a batch, is another slot each time. Only how it changes counts.
   const steps = new Map<string, number>();
   for (let count = 1; py.flow.alive; count += 1) {
     const effects = py.recorder.count;
-    leftovers.beginPass();
+    outlines.beginPass();
     const changes = py.flow.changesIn(pass);
     // A second pass shows each read and write coming after the others.
     let settled = count > 1 || py.recorder.count === effects;
@@ -55,10 +56,9 @@ function untilSettled(py: Interpreter, pass: () => void, leftovers: Leftovers): 
       }
     }
     outlines.forget();
-    if (!settled) leftovers.unsettle();
-    else if (!leftovers.needAnotherPass(changes)) return;
-    if (count === MAX_PASSES) return py.recorder.unknown('has a loop whose values cannot be worked out');
+    if (settled || count === MAX_PASSES) return settled;
   }
+  return true;
 }
 
 /** The same state, in which each choice among strings has become one string with a hole. */
@@ -96,15 +96,16 @@ function anyOf(py: Interpreter, values: readonly Value[]): Value {
 }
 
 /** Its options, without those that `distinct` would make just like an earlier one. */
-function unlike(value: Value): Value[] {
+function optionsToFollow(value: Value): Value[] {
   return [...new Map(optionsOf(value).map((one) => [typeof one === 'string' ? patternOf(one) : one, one])).values()];
 }
 
 /** Follows a pass over items whose order is not fixed. A number that it leaves for the next depends on that order. */
 function counting(py: Interpreter, pass: () => void): void {
+  const valueIn = (state: unknown) => (state as { value?: Value } | undefined)?.value ?? null;
   for (const [slot, before] of py.flow.changesIn(pass)) {
-    if (!optionsOf(variableIn(before)).some((one) => typeof one === 'number')) continue;
-    slot.set({ ...(slot.value as object), value: join(variableIn(slot.value), new Data(TIED)) });
+    if (!optionsOf(valueIn(before)).some((one) => typeof one === 'number')) continue;
+    slot.set({ ...(slot.value as object), value: join(valueIn(slot.value), new Data(TIED)) });
   }
 }
 
@@ -130,7 +131,7 @@ export function each(py: Interpreter, iterable: Value, body: (element: Value) =>
   const pass = () =>
     py.maybe(() => {
       if (isAnswer()) py.recorder.metadata.noteChoice();
-      py.either(unlike(anyOf(py, left())), (one) => (body(distinct(one)), null));
+      py.either(optionsToFollow(anyOf(py, left())), (one) => (body(distinct(one)), null));
     });
   const listing = listingOf(items);
   const loop = { takesAll: listing !== undefined, isUnordered: isUnordered(iterable) };

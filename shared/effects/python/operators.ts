@@ -1,3 +1,4 @@
+import { memoize } from '../../util/memoize.ts';
 import { another, CLOCK, DAY, FOUND, hole, isKnown, knownParts, mayEqual, PLACE, RANDOM } from '../holes.ts';
 import { comparable, concat, Dict, isExact, Sequence, Slice, unordered } from './containers.ts';
 import { percentFormat } from './format.ts';
@@ -139,11 +140,8 @@ function includes(py: Interpreter, container: Value, wanted: Value): boolean | u
 
 const DATE_LENGTH = 'YYYY-MM-DD'.length;
 
-const LEADING_DATES = new WeakMap<Interpreter, Map<string, () => string>>();
-
 /** For text that starts with a date as YYYY-MM-DD and goes on with the time of day: what gives the hole for that date. */
-export const leadingDates = (py: Interpreter): Map<string, () => string> =>
-  LEADING_DATES.get(py) ?? LEADING_DATES.set(py, new Map()).get(py)!;
+export const leadingDates = memoize((_py: Interpreter) => new Map<string, () => string>(), new WeakMap());
 
 /** A character or a slice of a string. */
 export function textItem(py: Interpreter, text: Value, key: Value): Value {

@@ -1,22 +1,23 @@
 import { shapeOf } from '../holes.ts';
 import { Dict, Sequence } from './containers.ts';
-import { Data, nextSerial, OneOf, PyObject, taintOf } from './values.ts';
+import { Data, nextSerial, OneOf, optionsOf, PyObject, taintOf, type Value } from './values.ts';
 
-const MAX_DEPTH = 4;
+const MAX_DEPTH = 6;
 
-/** Its parts tell one list or date from another, but not what a call of it does. */
-export const isDescribed = (value: PyObject): boolean =>
-  value instanceof Data ||
-  value instanceof Sequence ||
-  value instanceof Dict ||
-  (!value.call && value.parts().length > 0);
+/** Its parts tell one list or date from another, but not one function, writer or DataFrame. */
+const isOpaque = (value: PyObject): boolean =>
+  !(value instanceof Data || value instanceof Sequence || value instanceof Dict) &&
+  (value.call !== undefined || value.parts().length === 0);
 
 /**
- * Numbers the states of slots by what matters of them to a loop's next pass. An object that a pass makes is another each
- * time, so only its kind counts. Those from before the loop are told apart, as two functions or two writers must be.
+ * Numbers the states of slots by what matters of them to a loop's next pass. An opaque object that a pass makes is
+ * another each time, so only its type counts. Those from before these outlines began are told apart.
  */
 export class Outlines {
-  readonly #firstOfLoop = nextSerial();
+  /** Whether a pass has read an opaque object that an earlier pass made, of which the type says too little. */
+  hasCarriedOver = false;
+  readonly #firstNew = nextSerial();
+  #firstOfPass = this.#firstNew;
   readonly #numbers = new Map<string, number>();
   /** By depth. Many variables hold the same objects. */
   #known: Map<unknown, number>[] = [];
@@ -24,13 +25,29 @@ export class Outlines {
   /** Text, numbers and the like never change, and are the same at any depth. */
   readonly #scalars = new Map<unknown, number>();
 
+  beginPass(): void {
+    this.#firstOfPass = nextSerial();
+  }
+
+  /** Whether `noteRead` can still find anything. */
+  get isWatching(): boolean {
+    return !this.hasCarriedOver && this.#firstOfPass > this.#firstNew;
+  }
+
+  noteRead(value: Value): void {
+    this.hasCarriedOver ||= optionsOf(value).some(
+      (one) =>
+        one instanceof PyObject && one.serial >= this.#firstNew && one.serial < this.#firstOfPass && isOpaque(one),
+    );
+  }
+
   of(state: unknown, depth = 0): number {
     // Most values are data, of which only the taint counts.
     if (state instanceof Data && state.holds.size === 0) return -1 - taintOf(state);
     const known = typeof state === 'object' ? (this.#known[depth] ??= new Map()) : this.#scalars;
     let number = known.get(state);
     if (number === undefined) {
-      const options = state instanceof OneOf ? this.#all(state.options, depth) : undefined;
+      const options = state instanceof OneOf ? this.#inAnyOrder(state.options, depth) : undefined;
       number = options?.length === 1 ? options[0]! : this.#numberOf(options?.join('|') ?? this.#describe(state, depth));
       known.set(state, number);
     }
@@ -52,16 +69,24 @@ export class Outlines {
     if (typeof state === 'string') return `"${shapeOf(state)}`;
     if (typeof state !== 'object' || state === null) return String(state);
     if (state instanceof PyObject) {
+      const kind = state.serial < this.#firstNew && isOpaque(state) ? `#${state.serial}` : state.type;
       const parts = state instanceof Data ? state.holds : state.parts();
-      const kind = isDescribed(state) || state.serial >= this.#firstOfLoop ? state.type : `#${state.serial}`;
-      return `${kind} ${taintOf(state)}(${depth < MAX_DEPTH ? this.#all(parts, depth + 1).join() : ''})`;
+      return `${kind} ${taintOf(state)}(${this.#describeAll(parts, depth)})`;
     }
-    if (depth > MAX_DEPTH) return '';
-    const parts = state instanceof Map || Array.isArray(state) ? state : Object.values(state);
-    return `[${this.#all(parts, depth + 1).join()}]`;
+    const isIterable = state instanceof Map || state instanceof Set || Array.isArray(state);
+    return `[${this.#describeAll(isIterable ? state : Object.values(state), depth)}]`;
   }
 
-  #all(parts: Iterable<unknown>, depth: number): number[] {
+  /** A list whose items have changed places is another list. */
+  #describeAll(parts: Iterable<unknown>, depth: number): string {
+    if (depth >= MAX_DEPTH) return '';
+    const isUnordered = parts instanceof Set || parts instanceof Map;
+    return (
+      isUnordered ? this.#inAnyOrder(parts, depth + 1) : Array.from(parts, (one) => this.of(one, depth + 1))
+    ).join();
+  }
+
+  #inAnyOrder(parts: Iterable<unknown>, depth: number): number[] {
     const numbers: number[] = [];
     // There are few kinds, however many parts, so each is put in its place as it comes.
     for (const part of parts) {

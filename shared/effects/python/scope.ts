@@ -108,6 +108,3 @@ export interface Frame {
   /** For `super()`: the class that defined the running method, and its first argument. */
   method?: { owner: Value; self: Value };
 }
-
-/** The value in the state of a variable's slot, and None for any other state. */
-export const variableIn = (state: unknown): Value => (state as { value?: Value } | undefined)?.value ?? null;

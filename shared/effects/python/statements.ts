@@ -14,10 +14,11 @@ import { Data, derive, PyObject, truthOf, type Value } from './values.ts';
 /** A `while` whose condition is known is followed pass by pass, this many times at most. */
 const MAX_KNOWN_PASSES = 50;
 /**
- * Or until this many in a row have had the same effects, at this cost in steps, as in a backfill that appends each day's
- * rows. The rest are followed as a loop of unknown length, which finds whatever any of them may do.
+ * Or until this many in a row have had the same effects, of which one holds the task anyway, and have been costly. The
+ * rest are followed as a loop of unknown length.
  */
-const SAME_PASSES = { count: 3, steps: 3000 };
+const MAX_ALIKE_PASSES = 3;
+const COSTLY_STEPS = 3000;
 
 export function execute(py: Interpreter, statements: readonly Statement[]): void {
   for (const statement of statements) {
@@ -161,14 +162,14 @@ function loop(
 
 function whileLoop(py: Interpreter, condition: Expression, pass: () => void): void {
   const { otherPaths } = py.flow;
-  const costlyFrom = py.budget.spent('steps') + SAME_PASSES.steps;
+  const costlyFrom = py.budget.spent('steps') + COSTLY_STEPS;
   let [lastWork, alike]: [string | undefined, number] = [undefined, 0];
   // Once a pass may have left the loop, how many follow is unknown.
   for (let count = 0; count < MAX_KNOWN_PASSES && py.flow.alive && py.flow.otherPaths === otherPaths; count += 1) {
     const truth = truthOf(evaluate(py, condition));
     if (truth === false) return;
-    if (truth === undefined || (alike >= SAME_PASSES.count && py.budget.spent('steps') > costlyFrom)) break;
-    const work = py.recorder.workOf(pass);
+    if (truth === undefined || (alike >= MAX_ALIKE_PASSES && py.budget.spent('steps') > costlyFrom)) break;
+    const work = py.recorder.unsafeWorkOf(pass);
     [lastWork, alike] = [work, work !== undefined && work === lastWork ? alike + 1 : 1];
   }
   repeat(py, () => py.maybe(() => test(py, condition, pass, () => {})));

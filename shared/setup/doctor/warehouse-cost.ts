@@ -45,7 +45,7 @@ const WORTH_A_WARNING = 50;
 const HOURS_A_MONTH = 730;
 const SAMPLES_MS = [3 * HOUR, 12 * HOUR, DAY, 3 * DAY, 7 * DAY];
 const ENOUGH_RUNS = 500;
-const MOST_RUNS = 10_000;
+const MOST_RUNS = 20_000;
 
 const hourly = ({ type, size, clusters }: Priced) => DBUS_AN_HOUR.get(size)! * clusters * TYPES[type].dollars;
 const dollars = (amount: number) => `$${amount < 10 ? amount.toFixed(2) : Math.round(amount).toLocaleString('en-US')}`;
@@ -65,7 +65,7 @@ async function sampleFailures(context: SetupContext, jobs: readonly Job[]) {
   const [now, ids] = [context.clock.now(), new Set(jobs.map(({ id }) => id))];
   let [runs, failures, periodMs] = [0, 0, 0];
   for (const wider of SAMPLES_MS) {
-    if (runs >= (periodMs < DAY ? MOST_RUNS : ENOUGH_RUNS)) break;
+    if (runs * wider > MOST_RUNS * periodMs || (periodMs >= DAY && runs >= ENOUGH_RUNS)) break;
     const to = now - periodMs;
     periodMs = wider;
     await scanRuns(context, { from: now - periodMs + 1, to }, true, (run) => {
@@ -99,7 +99,7 @@ export async function checkWarehouseCost(
           'up to',
           `That is if every failure needs its tables read, which many do not: these jobs had ${count(sample.failures, 'failure')} in the last ${span(sample.periodMs)}.`,
         ];
-  const message = `Keeping it awake would cost ${bound} ${dollars(bill)} a month, less any time that it runs anyway. ${basis} ${price}`;
+  const message = `Keeping it awake would cost ${bound} ${dollars(bill)} a month in DBUs, less any time that it runs anyway. ${basis} ${price}`;
   if (bill <= least) return ok('warehouse', message);
   const advice = `A serverless 2X-Small that stops after 1 minute would cost ${bound} ${dollars(least)}. ${HOW}`;
   return bill - least >= WORTH_A_WARNING

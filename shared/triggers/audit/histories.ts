@@ -31,8 +31,9 @@ export async function readHistories(
     const isEnough = (commits: Commit[]) => reachesBackTo(commits, since.get(table)!);
     const batched = recent.get(table);
     if (batched instanceof Unavailable) throw batched;
-    if (Array.isArray(batched) && isEnough(batched)) return batched;
-    const commits = await orFailure(warehouse.history(table, isEnough));
+    const commits = await orFailure(
+      warehouse.history(table, isEnough, batched instanceof ReadFailed ? undefined : batched),
+    );
     if (commits instanceof ReadFailed && IS_A_VIEW.test(commits.message)) return [];
     if (commits instanceof ReadFailed) throw commits;
     if (!isEnough(commits)) throw new ReadFailed('its history does not reach back to the run');

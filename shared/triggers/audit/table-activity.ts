@@ -14,7 +14,7 @@ import { readHistories } from './histories.ts';
 /** Code that has been compared with everything is compared again after this. Until then, only with new tables. */
 const COMPARE_AGAIN_MS = 14 * DAY;
 
-interface Compared {
+interface AuditInput {
   samples: readonly Sample[];
   audited: ReadonlyMap<string, AuditedJob>;
   now: number;
@@ -55,7 +55,7 @@ export function tablesOf(sample: Sample, lineage: readonly Lineage[], known: Aud
 }
 
 /** The earliest time that each table's history has to reach back to. */
-function tablesToRead({ samples, audited, now }: Compared, lineage: readonly Lineage[]): Map<string, number> {
+function tablesToRead({ samples, audited, now }: AuditInput, lineage: readonly Lineage[]): Map<string, number> {
   const from = new Map<string, number>();
   for (const sample of samples.toSorted((a, b) => b.startedAt - a.startedAt))
     for (const table of tablesOf(sample, lineage, audited.get(sample.job.id), now))
@@ -67,17 +67,17 @@ function tablesToRead({ samples, audited, now }: Compared, lineage: readonly Lin
  * The tables that the code names are asked for while the warehouse starts, so that they are answered in the same wake
  * as lineage. The warehouse's `submitted` says whether some are still to come.
  */
-export async function readTableActivity(warehouse: Warehouse, compared: Compared) {
-  const { samples, now } = compared;
+export async function readTableActivity(warehouse: Warehouse, input: AuditInput) {
+  const { samples, now } = input;
   const runIds = samples.flatMap(({ runId, tasks }) => [runId, ...tasks.flatMap(({ attemptIds }) => attemptIds)]);
   const since = Math.min(now - 2 * DAY, ...samples.map(({ startedAt }) => startedAt));
   const readLineage = () => orFailure(warehouse.lineage(runIds, since));
 
   const first = await readLineage();
-  const named = tablesToRead(compared, []);
+  const named = tablesToRead(input, []);
   const early = await readHistories(warehouse, named);
   const lineage = first instanceof StillRunning && early.size > 0 ? await readLineage() : first;
-  const all = tablesToRead(compared, lineage instanceof ReadFailed ? [] : lineage);
+  const all = tablesToRead(input, lineage instanceof ReadFailed ? [] : lineage);
   const late = await readHistories(warehouse, new Map([...all].filter(([table, from]) => named.get(table) !== from)));
   return { lineage, histories: new Map([...early, ...late]) };
 }

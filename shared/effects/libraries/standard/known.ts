@@ -1,3 +1,4 @@
+import { memoize } from '../../../util/memoize.ts';
 import { asName, hole, isKnown, isName } from '../../holes.ts';
 import type { Call } from '../../python/call.ts';
 import { Sequence, unordered } from '../../python/containers.ts';
@@ -31,10 +32,7 @@ export function inOrder(py: Interpreter, value: Value | undefined): Items {
 }
 
 /** State that lasts as long as one task is read. */
-export function perTask<T>(make: (py: Interpreter) => T): (py: Interpreter) => T {
-  const made = new WeakMap<Interpreter, T>();
-  return (py) => made.get(py) ?? made.set(py, make(py)).get(py)!;
-}
+export const perTask = <T>(make: (py: Interpreter) => T): ((py: Interpreter) => T) => memoize(make, new WeakMap());
 
 const holesOf = perTask(() => new Map<string, string>());
 
