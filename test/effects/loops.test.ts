@@ -54,9 +54,17 @@ describe('a loop of unknown length that leaves an object for a later pass', () =
 
 describe('a loop of unknown length that carries state', () =>
   verdicts([
-    ['pair = ["a", "b"]\nwhile more:\n  append(pair[0])\n  pair = [pair[1], pair[0]]', appends('a', 'b')],
+    ['pair = ["a", "b"]\nwhile more:\n  append(pair[0])\n  pair = [pair[1], pair[0]]', 'unknown'],
     [
       'modes = ["overwrite"] * 3 + ["append"]\nwhile more:\n  rows.write.mode(modes[0]).saveAsTable("t")\n  modes = modes[1:] + modes[:1]',
+      appends('t'),
+    ],
+    [
+      'delays = [0.5, 1.0, 2.0, 4.0]\nwhile delays:\n  if more: break\n  delays = delays[1:]\n  if not delays: requests.post("https://example.com")',
+      'outside',
+    ],
+    [
+      'state = {"first": True, "dirty": False}\nwhile more:\n  if state["dirty"]: append("t")\n  state = {"first": False, "dirty": True}',
       appends('t'),
     ],
     ['a = b = c = d = None\nwhile more:\n  if a: a()\n  a, b, c, d = b, c, d, (lambda: print(1))', 'none'],

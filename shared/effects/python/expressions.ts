@@ -12,7 +12,7 @@ import { Data, derive, OneOf, optionsOf, PyObject, truthOf, type Items, type Val
 
 export function evaluate(py: Interpreter, node: Expression): Value {
   const value = evaluateForm(py, node);
-  for (const loop of py.outlines) if (loop.isWatching) loop.noteRead(value);
+  py.noteRead(value);
   return value;
 }
 

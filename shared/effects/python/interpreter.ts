@@ -121,6 +121,11 @@ export class Interpreter implements Context {
     return this.flow.fork([taking(true, ifTrue), taking(false, ifFalse)]);
   }
 
+  /** Tells each loop of unknown length that is running. */
+  noteRead(value: Value): void {
+    for (const loop of this.outlines) if (loop.isWatching) loop.noteRead(value);
+  }
+
   dependsOn(...values: readonly Value[]): void {
     this.recorder.dependsOn(taintOf(...values));
   }
@@ -128,6 +133,7 @@ export class Interpreter implements Context {
   call(callee: Value, given: Arguments): Value {
     const call = given instanceof Call ? given : new Call(this, given);
     if (!this.flow.alive) return new Data();
+    this.noteRead(callee);
     if (callee instanceof PyObject && callee.call) return this.budget.nested(() => callee.call!(call));
     return this.budget.nested(() =>
       this.either(this.#usable(callee), (one) =>
@@ -141,7 +147,8 @@ export class Interpreter implements Context {
     for (const value of call.values) if (isIteratorFor(model, value)) return this.#applyToItems(model, call);
     if (!model.takesAny && call.values.some(isChoice)) return this.#applyToEach(model, call);
     // A library can take an object out of a list, as `reduce` does.
-    for (const loop of this.outlines) if (loop.isWatching) for (const one of objectsIn(call.values)) loop.noteRead(one);
+    if (this.outlines.some(({ isWatching }) => isWatching))
+      for (const one of objectsIn(call.values)) this.noteRead(one);
     handOver(call);
     const result = model(call);
     if (result instanceof PyObject && !CONTAINERS.has(result.type)) this.flow.mayRaise();

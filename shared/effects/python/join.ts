@@ -11,7 +11,7 @@ export function join(...values: readonly Value[]): Value {
   if (values.length === 1 && !(first instanceof OneOf)) return first!;
   if (values.length === 2) {
     if (first === second && !(first instanceof OneOf)) return first!;
-    if (isPlainData(first!) && isPlainData(second!)) return derive(first!, second!);
+    if (isPlainData(first!) && isPlainData(second!)) return dataFor(values);
   }
   const options: Value[] = [];
   // The options of an earlier join have been held against each other already.
@@ -21,6 +21,9 @@ export function join(...values: readonly Value[]): Value {
   if (options.length === 1) return options[0]!;
   return options.length === 0 || options.length > MAX_OPTIONS ? widen(options) : new OneOf(options);
 }
+
+/** Data that may be any of these. */
+export const dataFor = (values: readonly Value[]): Data => derive(...values).aliasing(values);
 
 /** Of no subclass, which would add something. */
 const isPlainData = (value: Value) => value?.constructor === Data;
@@ -39,7 +42,7 @@ function mergeInto(options: Value[], value: Value): boolean {
 
 function mergeOf(a: Value, b: Value): Value | undefined {
   if (a instanceof PyObject && b instanceof PyObject)
-    return isPlainData(a) && isPlainData(b) ? derive(a, b) : a.merge?.(b);
+    return isPlainData(a) && isPlainData(b) ? dataFor([a, b]) : a.merge?.(b);
   // A counter soon has too many values to be worth telling apart.
   const [number, other] = typeof a === 'number' ? [a, b] : [b, a];
   if (typeof number !== 'number') return undefined;
@@ -49,7 +52,5 @@ function mergeOf(a: Value, b: Value): Value | undefined {
 /** One unknown value in place of alternatives. */
 export function widen(values: readonly Value[]): Value {
   const options = allOptionsOf(values);
-  return options.length > 0 && options.every((one) => typeof one === 'string')
-    ? generalise(options)
-    : derive(...options);
+  return options.length > 0 && options.every((one) => typeof one === 'string') ? generalise(options) : dataFor(options);
 }

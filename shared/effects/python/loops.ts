@@ -3,9 +3,9 @@ import { isExact, Sequence, tuple, valuesFrom } from './containers.ts';
 import { listingOf, overListing } from './entries.ts';
 import { Generator } from './functions.ts';
 import type { Interpreter } from './interpreter.ts';
-import { join, MAX_OPTIONS, widen } from './join.ts';
+import { dataFor, join, MAX_OPTIONS, widen } from './join.ts';
 import { Outlines } from './outlines.ts';
-import { Data, derive, distinct, isUnordered, mayBeAnswer, OneOf, optionsOf, PyObject, type Value } from './values.ts';
+import { Data, distinct, isUnordered, mayBeAnswer, OneOf, optionsOf, PyObject, type Value } from './values.ts';
 
 /** A loop whose state still changes after this many passes is unknown. */
 const MAX_PASSES = 8;
@@ -15,11 +15,8 @@ const WIDEN_FROM = 2;
 /** Follows a loop of unknown length, until another pass would find nothing new. Each pass must be able to do nothing. */
 export function repeat(py: Interpreter, pass: () => void): void {
   const outlines = new Outlines();
-  py.outlines.push(outlines);
-  const isSettled = settle(py, pass, outlines);
-  py.outlines.pop();
   // A writer that appends may have passed for an earlier one that overwrites. New outlines tell all those apart.
-  if (!isSettled || (outlines.hasCarriedOver && !settle(py, pass, new Outlines())))
+  if (!settle(py, pass, outlines) || (outlines.hasCarriedOver && !settle(py, pass, new Outlines())))
     py.recorder.unknown('has a loop whose values cannot be worked out');
 }
 
@@ -32,9 +29,11 @@ function settle(py: Interpreter, pass: () => void, outlines: Outlines): boolean 
   for (let count = 1; py.flow.alive; count += 1) {
     const effects = py.recorder.count;
     outlines.beginPass();
+    py.outlines.push(outlines);
     const changes = py.flow.changesIn(pass);
+    py.outlines.pop();
     // A second pass shows each read and write coming after the others.
-    let settled = count > 1 || py.recorder.count === effects;
+    let settled = (count > 1 || py.recorder.count === effects) && !outlines.hasChangedData;
     for (const [slot, before] of changes) {
       const from = outlines.of(before);
       const earlier = seen.get(slot) ?? new Set();
@@ -71,7 +70,7 @@ function widened<T>(state: T): T {
     return join(
       ...kept,
       ...(texts.length > 0 ? [widen(texts)] : []),
-      ...(objects.length > 2 ? [derive(...objects)] : objects),
+      ...(objects.length > 2 ? [dataFor(objects)] : objects),
     ) as T;
   }
   if (typeof state !== 'object' || state === null || state instanceof PyObject) return state;

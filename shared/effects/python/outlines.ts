@@ -16,6 +16,8 @@ const isOpaque = (value: PyObject): boolean =>
 export class Outlines {
   /** Whether a pass has read an opaque object that an earlier pass made, of which the type says too little. */
   hasCarriedOver = false;
+  /** Whether this pass has put something new in older data, which is in no slot. */
+  hasChangedData = false;
   readonly #firstNew = nextSerial();
   #firstOfPass = this.#firstNew;
   readonly #numbers = new Map<string, number>();
@@ -27,6 +29,11 @@ export class Outlines {
 
   beginPass(): void {
     this.#firstOfPass = nextSerial();
+    this.hasChangedData = false;
+  }
+
+  noteChange(data: Data): void {
+    this.hasChangedData ||= data.serial < this.#firstNew;
   }
 
   /** Whether `noteRead` can still find anything. */
@@ -70,7 +77,7 @@ export class Outlines {
     if (typeof state !== 'object' || state === null) return String(state);
     if (state instanceof PyObject) {
       const kind = state.serial < this.#firstNew && isOpaque(state) ? `#${state.serial}` : state.type;
-      const parts = state instanceof Data ? state.holds : state.parts();
+      const parts = state instanceof Data ? state.holds : (state.traits?.() ?? state.parts());
       return `${kind} ${taintOf(state)}(${this.#describeAll(parts, depth)})`;
     }
     const isIterable = state instanceof Map || state instanceof Set || Array.isArray(state);

@@ -176,7 +176,8 @@ function whileLoop(py: Interpreter, condition: Expression, pass: () => void): vo
   if (!py.flow.alive) return;
   const last = evaluate(py, condition);
   if (last instanceof PyObject) last.assume?.(false);
-  if (truthOf(last) === true && py.flow.otherPaths > 0) py.flow.alive = false;
+  // Only a constant is trusted never to end the loop, as the code after it would go unread.
+  if (condition.kind === 'constant' && truthOf(last) === true && py.flow.otherPaths > 0) py.flow.alive = false;
 }
 
 function attempt(py: Interpreter, { body, handlers, otherwise }: Statement & { kind: 'try' }): void {

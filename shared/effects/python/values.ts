@@ -7,6 +7,7 @@ import { join } from './join.ts';
 export type Value = string | number | boolean | null | PyObject;
 
 const NONE: readonly Value[] = [];
+const NO_DATA: readonly Data[] = [];
 const NOTHING: ReadonlySet<PyObject> = new Set();
 let made = 0;
 
@@ -111,6 +112,9 @@ export abstract class PyObject {
     body(this);
   }
 
+  /** What a loop's next pass can tell of it, where that is not in its parts. */
+  traits?(): readonly unknown[];
+
   /** Another like it, where it stands for an unknown value that could be recognised in two places. */
   distinct?(): PyObject;
 
@@ -129,8 +133,12 @@ export class Data extends PyObject {
   #fields?: Map<string, Value>;
   /** Set where this is an attribute, and so perhaps a method. */
   member?: { owner: Data; name: string };
-  /** Set where this is an element, so that what a loop puts in it is in the whole too. */
-  within?: Data;
+  /** The data that it may be, or be a part of, so that what is put in it is in those too. */
+  #aliases: readonly Data[] = NO_DATA;
+  /** The taint that has been passed on to them. */
+  #passedOn: Taint = 0;
+  /** The lists and dicts that it may be, where they were too many to keep apart. */
+  #containers: ReadonlySet<PyObject> = NOTHING;
 
   constructor(taint: Taint = 0, holds: readonly PyObject[] | ReadonlySet<PyObject> = NOTHING) {
     super();
@@ -153,11 +161,26 @@ export class Data extends PyObject {
     if (holds.size > 0 && !holds.isSubsetOf(this.holds)) this.holds = this.holds.union(holds);
     for (const field of this.#fields?.values() ?? NONE) if (field instanceof Data) field.taint |= taint;
     this.member?.owner.absorb(...values);
-    this.within?.absorb(plain(...values));
+    this.#passOn(taint);
+  }
+
+  /** Makes it stand for these values, so that a change to it is a change to them. */
+  aliasing(values: readonly Value[]): this {
+    this.#aliases = values.filter((one) => one instanceof Data);
+    for (const one of values)
+      if (one instanceof Data && one.#containers.size > 0) this.#containers = this.#containers.union(one.#containers);
+      else if (one instanceof PyObject && MUTABLE.has(one.type)) this.#containers = new Set(this.#containers).add(one);
+    return this;
+  }
+
+  #passOn(taint: Taint): void {
+    if ((taint & ~this.#passedOn) === 0) return;
+    this.#passedOn |= taint;
+    for (const alias of this.#aliases) alias.absorb(new Data(taint));
   }
 
   override items(_py: Interpreter): Items {
-    return { known: [], rest: Object.assign(derive(this), { within: this }) };
+    return { known: [], rest: this.#part() };
   }
 
   override attribute(py: Interpreter, name: string): Value {
@@ -177,8 +200,13 @@ export class Data extends PyObject {
   override call(call: Call): Value {
     const { py } = call;
     const { owner, name = '' } = this.member ?? {};
-    if (/^(append|extend|insert|add|update|setdefault|put|push|set)/.test(name)) owner?.absorb(...call.values);
+    if (owner && /^(append|extend|insert|add|update|setdefault|put|push|set)/.test(name)) {
+      owner.absorb(...call.values);
+      for (const one of owner.#containers)
+        if (one.mayHave(py, name)) py.maybe(() => py.call(py.method(one, name), call));
+    }
     const result = py.compute(call, owner ?? this);
+    if (owner && /^(get|values|items|setdefault)$/.test(name)) result.#aliases = [owner];
     const functions = owner ? [] : [...this.holds].filter((one) => one.call && one.isCallback);
     return py.either([result, ...functions], (one) => (one === result ? result : py.call(one, call)));
   }
@@ -187,12 +215,20 @@ export class Data extends PyObject {
     if (isPlainKey(key)) return this.#field(py, `[${key}]`);
     // The key may be a mask that picks a frame's rows.
     py.dependsOn(key);
-    return super.item(py, key);
+    py.flow.mayRaise();
+    return this.#part(key);
   }
 
   override setItem(py: Interpreter, key: Value, value: Value): void {
     if (isPlainKey(key)) this.#store(py, `[${key}]`, value);
     else this.absorb(key, value);
+    for (const one of this.#containers) py.maybe(() => py.setItem(one, key, value));
+  }
+
+  #part(key: Value = null): Data {
+    const part = derive(this, key);
+    part.#aliases = [this];
+    return part;
   }
 
   #field(py: Interpreter, key: string): Value {
@@ -203,9 +239,10 @@ export class Data extends PyObject {
   }
 
   #store(py: Interpreter, key: string, value: Value): void {
-    const joined = join(this.#field(py, key), value);
-    this.#fields!.set(key, joined);
-    this.within?.absorb(plain(value));
+    const [before, taint] = [this.#field(py, key), taintOf(value)];
+    if (taint & ~taintOf(before)) for (const loop of py.outlines) loop.noteChange(this);
+    this.#fields!.set(key, join(before, value));
+    this.#passOn(taint);
     for (const held of this.holds) if (key.startsWith('.')) py.maybe(() => held.setAttribute(py, key.slice(1), value));
   }
 }
@@ -258,7 +295,8 @@ function taintOfAll(values: readonly Value[]): Taint {
   return taint;
 }
 
-const CONTAINERS = new Set(['object', 'list', 'tuple', 'set', 'dict']);
+const MUTABLE = new Set(['list', 'set', 'dict']);
+const CONTAINERS = new Set(['object', 'tuple', ...MUTABLE]);
 
 const mayHoldObjects = (one: Value): one is PyObject =>
   one instanceof PyObject && !(one instanceof Data && one.parts().length === 0);
@@ -292,7 +330,7 @@ export function distinct(value: Value): Value {
   if (typeof value === 'string') return isKnown(value) ? value : value.replace(HOLES, another);
   if (value instanceof OneOf) return join(...value.options.map(distinct));
   if (value instanceof PyObject && value.distinct) return value.distinct();
-  return value?.constructor === Data ? Object.assign(derive(value), { within: (value as Data).within }) : value;
+  return value?.constructor === Data ? derive(value).aliasing([value]) : value;
 }
 
 export function truthOf(value: Value): boolean | undefined {

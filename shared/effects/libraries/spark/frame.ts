@@ -43,6 +43,10 @@ export class DataFrame extends PyObject {
     return column.with({ reference: 'qualified' });
   }
 
+  override traits(): readonly unknown[] {
+    return [this.rows.tainted, this.rows.taint];
+  }
+
   override truth(): boolean {
     return true;
   }
