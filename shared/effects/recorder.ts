@@ -138,18 +138,6 @@ export class Recorder {
     return this.writes.length + this.others.length;
   }
 
-  /** Runs something. If it had an effect that holds a task, gives text that is the same only for the same reads and effects. */
-  unsafeWorkOf(run: () => void): string | undefined {
-    const [reads, writes, others] = [this.reads.length, this.writes.length, this.others.length];
-    run();
-    if (this.others.slice(others).every(({ kind, site }) => kind === 'repeatable' || site.vouched)) return undefined;
-    return JSON.stringify([
-      this.reads.slice(reads).map(({ target }) => target.name),
-      this.writes.slice(writes).map(({ target, operation, where, change }) => [target.name, operation, where, change]),
-      this.others.slice(others).map(({ does }) => does),
-    ]);
-  }
-
   /** Its reads, without those that are surely of another table. */
   readsNear(target: Target): readonly RecordedRead[] {
     return this.#reads.near(target);

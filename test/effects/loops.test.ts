@@ -104,33 +104,14 @@ test.each([
   );
 });
 
-describe('a `while` over known days whose passes are costly', () => {
-  const COSTLY = '[json.dumps({"n": n + m}) for n in range(15) for m in range(15)]';
-  const POST = 'requests.post("https://example.com")';
-  const days = (body: string[], afterwards = '', work = COSTLY) =>
-    `day, count, seen = datetime.date(2026, 1, 1), 0, []\nwhile day < datetime.date(2026, 2, 1):\n  ${[work, ...body].join('\n  ')}\n  day += datetime.timedelta(days=1)\n  count += 1\n${afterwards}`;
-  const LAST = 'append(f"t{count}")';
-
-  test.each([
-    'day.day == 25',
-    'count == 30',
-    'day.isoformat() == "2026-01-31"',
-    'len(seen) > 20',
-    'day.weekday() == 0 and count > 14',
-  ])('shows what only a late pass does: %s', (condition) =>
-    expect(tablesIn(days([POST, 'seen.append(day)', `if ${condition}: append("late")`]))).toContain(
-      'main.default.late',
-    ),
-  );
-
-  test.each([
-    ['could be cleared', days(['append("log")'], LAST), true],
-    ['is vouched for', days([`${POST}  # tuckpoint: repeatable`], LAST), true],
-    ['costs little', days([POST], LAST, 'pass'), true],
-    ['writes another table each time', days([POST, 'append(f"d{day:%d}")'], LAST), true],
-    ['holds the task anyway, in the same way each time', days([POST], LAST), false],
-  ])('is followed to its end, or not, where it %s', (_, code, isFollowed) =>
-    expect(tablesIn(code).includes('main.default.t31')).toBe(isFollowed),
+describe('a `while` over more known days than are followed one by one', () => {
+  const days = (condition: string) =>
+    `day, count, seen = datetime.date(2026, 1, 1), 0, []\nwhile day < datetime.date(2026, 4, 1):\n  seen.append(day)\n  if ${condition}: append("late")\n  day += datetime.timedelta(days=1)\n  count += 1`;
+  verdicts(
+    ['day.month == 3', 'count == 80', 'day.isoformat() == "2026-03-31"', 'len(seen) > 70'].map((condition) => [
+      days(condition),
+      appends('late'),
+    ]),
   );
 });
 

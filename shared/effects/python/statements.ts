@@ -13,12 +13,6 @@ import { Data, derive, PyObject, truthOf, type Value } from './values.ts';
 
 /** A `while` whose condition is known is followed pass by pass, this many times at most. */
 const MAX_KNOWN_PASSES = 50;
-/**
- * Or until this many in a row have had the same effects, of which one holds the task anyway, and have been costly. The
- * rest are followed as a loop of unknown length.
- */
-const MAX_ALIKE_PASSES = 3;
-const COSTLY_STEPS = 3000;
 
 export function execute(py: Interpreter, statements: readonly Statement[]): void {
   for (const statement of statements) {
@@ -162,15 +156,12 @@ function loop(
 
 function whileLoop(py: Interpreter, condition: Expression, pass: () => void): void {
   const { otherPaths } = py.flow;
-  const costlyFrom = py.budget.spent('steps') + COSTLY_STEPS;
-  let [lastWork, alike]: [string | undefined, number] = [undefined, 0];
   // Once a pass may have left the loop, how many follow is unknown.
   for (let count = 0; count < MAX_KNOWN_PASSES && py.flow.alive && py.flow.otherPaths === otherPaths; count += 1) {
     const truth = truthOf(evaluate(py, condition));
     if (truth === false) return;
-    if (truth === undefined || (alike >= MAX_ALIKE_PASSES && py.budget.spent('steps') > costlyFrom)) break;
-    const work = py.recorder.unsafeWorkOf(pass);
-    [lastWork, alike] = [work, work !== undefined && work === lastWork ? alike + 1 : 1];
+    if (truth === undefined) break;
+    pass();
   }
   repeat(py, () => py.maybe(() => test(py, condition, pass, () => {})));
   if (!py.flow.alive) return;
