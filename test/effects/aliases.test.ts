@@ -34,10 +34,48 @@ describe.each([
     stamping(COLLECTED, 'records'),
     stamping(PAGED, 'records[1:]'),
     stamping(PAGED, '[x for x in records if x["new"]]'),
+    stamping(PAGE, '[line for order in page for line in order["lines"]]', '[b for a in page for b in a["lines"]]'),
+    stamping(`${PAGE}\nrecords = [x for x in page if x["new"]]`, 'page'),
+    stamping(PAGE, 'page.copy()', 'page'),
+    stamping(PAGE, 'page + requests.get("https://example.com").json()', 'page'),
+    stamping(`import itertools\n${COLLECTED}`, '[x for _, group in itertools.groupby(records) for x in group]'),
     stamping(PAGE, 'page.get("items")', 'page["items"]'),
     stamping(PAGE, '[page["items"][more]]', 'page["items"]'),
   ]);
 });
+
+const FRESH = 'str(uuid.uuid4())';
+const MERGED = 'merge(spark.createDataFrame(records))';
+
+describe('a key that is set afresh in some other way', () =>
+  verdicts(
+    [
+      `${COLLECTED}\nfor one in records: one |= {"id": ${FRESH}}`,
+      `${COLLECTED}\nfor one in records: one["ID"] = ${FRESH}`,
+      `${COLLECTED}\nfor one in records: one[0] = ${FRESH}`,
+      `${COLLECTED}\nfor one in records: one[one["key"]] = ${FRESH}`,
+      `${COLLECTED}\nfor one in records: one["other"] = ${FRESH}\nfor one in records: one["id"] = one["other"]`,
+      `${COLLECTED}\nfor one in records: one["other"] = ${FRESH}\nfor one in records: one.update(id=one.pop("other"))`,
+      `${PAGED}\nfor key in ["at", "id"]:\n  for one in page["items"]: one[key] = ${FRESH}`,
+      `records = rows.toPandas()\nrecords["id"].fillna(${FRESH}, inplace=True)`,
+      `records = []\nwhile more:\n  ${PAGE}\n  records.extend(page)\n  for one in page: one["id"] = ${FRESH}`,
+      `records = [{"a": row.a} for row in rows.collect()]\ngroups = {}\nfor one in records: groups.setdefault(one["a"], []).append(one)\nfor group in groups.values():\n  for one in group: one["id"] = ${FRESH}`,
+    ].map((code) => [`${code}\n${MERGED}`, appends('t')]),
+  ));
+
+describe('a time that is noted under another key', () =>
+  verdicts([
+    [`${COLLECTED}\nfor one in records: one["loaded_at"] = datetime.datetime.now()\n${MERGED}`, 'repeatable'],
+    // A schema may give that key another name.
+    [
+      `${COLLECTED}\nfor one in records: one["at"] = datetime.datetime.now()\nmerge(spark.createDataFrame(records, ["id", "b"]))`,
+      appends('t'),
+    ],
+    [
+      `${COLLECTED}\nfor one in records:\n  rows.write.mode("overwrite").parquet("/Volumes/a/b/c/" + one["name"])\n  one["ended"] = datetime.datetime.now()`,
+      'repeatable',
+    ],
+  ]));
 
 describe('a key that a loop of unknown length makes unstable only after some passes', () =>
   verdicts([

@@ -68,6 +68,8 @@ function onOne(py: Interpreter, operator: string, a: Value, b: Value): Value {
   }
   py.flow.mayRaise();
   const result = derive(a, b);
+  // Two lists that are added share their records with the sum.
+  if (operator === '+') result.aliasing([a, b], 'copy');
   // The time between two readings of the clock says nothing of which day it is.
   if (operator === '-' && taintOf(a) & taintOf(b) & CLOCK) result.taint = (result.taint & ~(CLOCK | DAY)) | RANDOM;
   return result;

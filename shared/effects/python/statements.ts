@@ -118,7 +118,11 @@ function inPlace(py: Interpreter, operator: string, target: Value, operand: Valu
   if (target instanceof Sequence && target.type !== 'tuple' && (operator === '+' || operator === '|'))
     target.extend(py.items(operand));
   else if (target instanceof Dict && operator === '|') target.update(py, operand);
-  else return py.operate(operator, target, operand);
+  else {
+    // Data may be a dict or a list, which these change in place.
+    if (target instanceof Data && operand instanceof (operator === '|' ? Dict : Sequence)) target.absorb(operand);
+    return py.operate(operator, target, operand);
+  }
   return target;
 }
 

@@ -1,4 +1,5 @@
 import { another, FOUND, hole, HOLES, isKnown, ofAttempt, taintIn, type Taint } from '../holes.ts';
+import { Aliases, type Relation } from './aliases.ts';
 import type { Call } from './call.ts';
 import type { Interpreter } from './interpreter.ts';
 import { join } from './join.ts';
@@ -7,7 +8,6 @@ import { join } from './join.ts';
 export type Value = string | number | boolean | null | PyObject;
 
 const NONE: readonly Value[] = [];
-const NO_DATA: readonly Data[] = [];
 const NOTHING: ReadonlySet<PyObject> = new Set();
 let made = 0;
 
@@ -133,10 +133,7 @@ export class Data extends PyObject {
   #fields?: Map<string, Value>;
   /** Set where this is an attribute, and so perhaps a method. */
   member?: { owner: Data; name: string };
-  /** The data that it may be, or be a part of, so that what is put in it is in those too. */
-  #aliases: readonly Data[] = NO_DATA;
-  /** The taint that has been passed on to them. */
-  #passedOn: Taint = 0;
+  #aliases?: Aliases;
   /** The lists and dicts that it may be, where they were too many to keep apart. */
   #containers: ReadonlySet<PyObject> = NOTHING;
 
@@ -157,26 +154,58 @@ export class Data extends PyObject {
   /** Takes in values that may come out of any part of it. Only ever growing, it needs no slot. */
   absorb(...values: Value[]): void {
     const { taint, holds } = derive(...values);
-    this.taint |= taint;
+    this.#put(taint);
     if (holds.size > 0 && !holds.isSubsetOf(this.holds)) this.holds = this.holds.union(holds);
-    for (const field of this.#fields?.values() ?? NONE) if (field instanceof Data) field.taint |= taint;
     this.member?.owner.absorb(...values);
-    this.#passOn(taint);
+    this.#aliases?.passOn({ taint });
   }
 
-  /** Makes it stand for these values, so that a change to it is a change to them. */
-  aliasing(values: readonly Value[]): this {
-    this.#aliases = values.filter((one) => one instanceof Data);
-    for (const one of values)
-      if (one instanceof Data && one.#containers.size > 0) this.#containers = this.#containers.union(one.#containers);
-      else if (one instanceof PyObject && MUTABLE.has(one.type)) this.#containers = new Set(this.#containers).add(one);
+  /** Ties it to these values, so that a change to it is a change to them, and the reverse. */
+  aliasing(values: readonly Value[], relation: Relation = 'same'): this {
+    const inner = (container: PyObject) => allOptionsOf(container.parts());
+    for (const one of values) {
+      if (one instanceof Data) this.#linked().add(one.#linked(), relation);
+      const containers = one instanceof Data ? one.#containers : isMutable(one) ? new Set([one]) : NOTHING;
+      if (containers.size === 0) continue;
+      if (relation === 'same' || relation === 'copy') this.#containers = this.#containers.union(containers);
+      else this.aliasing([...containers].flatMap(inner));
+    }
     return this;
   }
 
-  #passOn(taint: Taint): void {
-    if ((taint & ~this.#passedOn) === 0) return;
-    this.#passedOn |= taint;
-    for (const alias of this.#aliases) alias.absorb(new Data(taint));
+  /** Another value that may be this one. What has been put under one key stays under that key. */
+  another(): Data {
+    const copy = new Data(this.taint, objectsIn([this])).aliasing([this]);
+    for (const [key, field] of this.#fields ?? []) copy.#put(taintOf(field), key);
+    return copy;
+  }
+
+  /** As a record: plain data for each text key that has been used, and under a hole, for any other. */
+  entries(): [string, Value][] {
+    return [
+      [hole(), new Data(this.taint, this.holds)],
+      ...[...(this.#fields ?? [])].map(([key, value]): [string, Value] => [
+        /^\[(\D.*)\]$/s.exec(key)?.[1] ?? hole(),
+        plain(value),
+      ]),
+    ];
+  }
+
+  #linked(): Aliases {
+    return (this.#aliases ??= new Aliases((taint, key) => this.#put(taint, key)));
+  }
+
+  #put(taint: Taint, key?: string): void {
+    const field = key === undefined ? undefined : this.#fields?.get(key);
+    if ((taint & ~(field === undefined ? this.taint : taintOf(field))) === 0) return;
+    if (key !== undefined) {
+      const value = this.#field(key);
+      if (value instanceof Data) value.#put(taint);
+      else this.#fields!.set(key, join(value, new Data(taint)));
+      return;
+    }
+    this.taint |= taint;
+    for (const one of this.#fields?.values() ?? NONE) if (one instanceof Data) one.#put(taint);
   }
 
   override items(_py: Interpreter): Items {
@@ -184,7 +213,8 @@ export class Data extends PyObject {
   }
 
   override attribute(py: Interpreter, name: string): Value {
-    const field = this.#field(py, `.${name}`);
+    py.flow.mayRaise();
+    const field = this.#field(`.${name}`);
     if (field instanceof Data) field.member ??= { owner: this, name };
     const path = py.libraries.pathOf('*', name);
     const own = py.libraries.lists(path) ? py.member(path, this) : field;
@@ -201,21 +231,24 @@ export class Data extends PyObject {
     const { py } = call;
     const { owner, name = '' } = this.member ?? {};
     if (owner && /^(append|extend|insert|add|update|setdefault|put|push|set)/.test(name)) {
+      owner.#noteChange(py, taintOfAll(call.values) & ~owner.taint);
       owner.absorb(...call.values);
       for (const one of owner.#containers)
         if (one.mayHave(py, name)) py.maybe(() => py.call(py.method(one, name), call));
     }
     const result = py.compute(call, owner ?? this);
-    if (owner && /^(get|values|items|setdefault)$/.test(name)) result.#aliases = [owner];
+    if (truthOf(call.keywords.get('inplace') ?? false) !== false) owner?.absorb(plain(...call.values));
+    const relation = relationOf(name, call.args);
+    if (owner && relation) result.aliasing([owner], relation);
     const functions = owner ? [] : [...this.holds].filter((one) => one.call && one.isCallback);
     return py.either([result, ...functions], (one) => (one === result ? result : py.call(one, call)));
   }
 
   override item(py: Interpreter, key: Value): Value {
-    if (isPlainKey(key)) return this.#field(py, `[${key}]`);
+    py.flow.mayRaise();
+    if (isPlainKey(key)) return this.#field(`[${key}]`);
     // The key may be a mask that picks a frame's rows.
     py.dependsOn(key);
-    py.flow.mayRaise();
     return this.#part(key);
   }
 
@@ -226,25 +259,42 @@ export class Data extends PyObject {
   }
 
   #part(key: Value = null): Data {
-    const part = derive(this, key);
-    part.#aliases = [this];
-    return part;
+    // A list of columns picks a copy.
+    return key instanceof PyObject && key.type === 'list'
+      ? derive(this, key)
+      : derive(this, key).aliasing([this], 'part');
   }
 
-  #field(py: Interpreter, key: string): Value {
-    py.flow.mayRaise();
+  #field(key: string): Value {
     this.#fields ??= new Map();
-    if (!this.#fields.has(key)) this.#fields.set(key, new Data(this.taint, this.holds));
+    if (!this.#fields.has(key)) {
+      const field = new Data(this.taint, this.holds);
+      // A change to an attribute reaches its owner through `member`.
+      this.#fields.set(key, key.startsWith('.') ? field : field.aliasing([this], { key }));
+    }
     return this.#fields.get(key)!;
   }
 
   #store(py: Interpreter, key: string, value: Value): void {
-    const [before, taint] = [this.#field(py, key), taintOf(value)];
-    if (taint & ~taintOf(before)) for (const loop of py.outlines) loop.noteChange(this);
+    py.flow.mayRaise();
+    const [before, taint] = [this.#field(key), taintOf(value)];
+    this.#noteChange(py, taint & ~taintOf(before));
     this.#fields!.set(key, join(before, value));
-    this.#passOn(taint);
+    this.#aliases?.passOn({ taint, key });
     for (const held of this.holds) if (key.startsWith('.')) py.maybe(() => held.setAttribute(py, key.slice(1), value));
   }
+
+  #noteChange(py: Interpreter, added: Taint): void {
+    if (added) for (const loop of py.outlines) loop.noteChange(this);
+  }
+}
+
+const isMutable = (value: Value): value is PyObject => value instanceof PyObject && MUTABLE.has(value.type);
+
+/** How what a method gives is related to its owner, if it shares objects with it. */
+function relationOf(method: string, [key = null]: readonly Value[]): Relation | undefined {
+  if (method === 'get' || method === 'setdefault') return isPlainKey(key) ? { key: `[${key}]` } : 'part';
+  return method === 'values' || method === 'items' ? 'part' : method === 'copy' ? 'copy' : undefined;
 }
 
 const isPlainKey = (key: Value): key is string | number =>
@@ -330,7 +380,7 @@ export function distinct(value: Value): Value {
   if (typeof value === 'string') return isKnown(value) ? value : value.replace(HOLES, another);
   if (value instanceof OneOf) return join(...value.options.map(distinct));
   if (value instanceof PyObject && value.distinct) return value.distinct();
-  return value?.constructor === Data ? derive(value).aliasing([value]) : value;
+  return value?.constructor === Data ? (value as Data).another() : value;
 }
 
 export function truthOf(value: Value): boolean | undefined {

@@ -86,7 +86,7 @@ function rowsOf(py: Interpreter, row: Value, names: readonly string[]): Rows {
       sure ? value : join(plain(value), null),
     ]);
     if (rest) fields.push([hole(), rest.value]);
-  }
+  } else if (row instanceof Data && names.length === 0) fields = row.entries();
   let taint = 0;
   const tainted = new Map<string, Taint>();
   const nulls: string[] = [];

@@ -148,6 +148,7 @@ export const FUNCTIONAL: Library = {
   'itertools.filterfalse': filtering(false),
   'itertools.{islice,cycle,compress}': picking,
   'itertools.{batched,pairwise,combinations,permutations,combinations_with_replacement}': grouping,
+  'itertools.groupby': (call) => list(call.py, [], tuple(call.py, [pure(call), picking(call)])),
   'itertools.repeat': (call) => list(call.py, [], call.arg(0, 'object')),
 
   'operator.itemgetter': getter((py, from, key) => py.item(from, key)),
