@@ -57,6 +57,9 @@ describe('a key that is set afresh in some other way', () =>
       `${COLLECTED}\nfor one in records: one["other"] = ${FRESH}\nfor one in records: one["id"] = one["other"]`,
       `${COLLECTED}\nfor one in records: one["other"] = ${FRESH}\nfor one in records: one.update(id=one.pop("other"))`,
       `${PAGED}\nfor key in ["at", "id"]:\n  for one in page["items"]: one[key] = ${FRESH}`,
+      ...['frame.loc[frame["a"] > 1]', 'frame.iloc[:10]', 'frame.values', 'frame.id', 'frame[rows.first().name]'].map(
+        (picked) => `frame = rows.toPandas()\nframe["id"] = ${FRESH}\nrecords = ${picked}`,
+      ),
       `records = rows.toPandas()\nrecords["id"].fillna(${FRESH}, inplace=True)`,
       `records = []\nwhile more:\n  ${PAGE}\n  records.extend(page)\n  for one in page: one["id"] = ${FRESH}`,
       `records = [{"a": row.a} for row in rows.collect()]\ngroups = {}\nfor one in records: groups.setdefault(one["a"], []).append(one)\nfor group in groups.values():\n  for one in group: one["id"] = ${FRESH}`,

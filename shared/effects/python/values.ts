@@ -8,6 +8,7 @@ import { join } from './join.ts';
 export type Value = string | number | boolean | null | PyObject;
 
 const NONE: readonly Value[] = [];
+const ALL_COLUMNS = new Set(['loc', 'iloc', 'at', 'iat', 'values', 'T']);
 const NOTHING: ReadonlySet<PyObject> = new Set();
 let made = 0;
 
@@ -215,7 +216,11 @@ export class Data extends PyObject {
   override attribute(py: Interpreter, name: string): Value {
     py.flow.mayRaise();
     const field = this.#field(`.${name}`);
-    if (field instanceof Data) field.member ??= { owner: this, name };
+    if (field instanceof Data) {
+      field.member ??= { owner: this, name };
+      // A pandas frame has each column as an attribute too, and all of them behind these.
+      field.#put(taintOf(ALL_COLUMNS.has(name) ? this : (this.#fields!.get(`[${name}]`) ?? null)));
+    }
     const path = py.libraries.pathOf('*', name);
     const own = py.libraries.lists(path) ? py.member(path, this) : field;
     if (this.holds.size === 0) return own;
@@ -246,7 +251,11 @@ export class Data extends PyObject {
 
   override item(py: Interpreter, key: Value): Value {
     py.flow.mayRaise();
-    if (isPlainKey(key)) return this.#field(`[${key}]`);
+    if (isPlainKey(key)) {
+      // A key that is not known may be any that has been set.
+      if (typeof key === 'string' && !isKnown(key)) this.#put(taintOf(this), `[${key}]`);
+      return this.#field(`[${key}]`);
+    }
     // The key may be a mask that picks a frame's rows.
     py.dependsOn(key);
     return this.#part(key);
