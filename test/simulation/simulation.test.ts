@@ -12,7 +12,7 @@ async function traceOf(seed: number): Promise<string> {
 
 /** Cheap seeds that between them reach all that is asked for below. */
 const QUICK = [
-  4, 5, 8, 13, 18, 19, 21, 24, 25, 26, 27, 31, 32, 36, 38, 41, 46, 48, 49, 52, 54, 56, 57, 63, 69, 80, 81, 88,
+  4, 5, 8, 13, 18, 19, 21, 24, 25, 26, 27, 31, 32, 36, 38, 41, 46, 48, 49, 52, 54, 56, 57, 60, 63, 69, 80, 81, 88,
 ];
 
 test('a quick batch keeps every invariant, and reaches the faults and the main outcomes', async () => {
